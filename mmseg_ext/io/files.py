@@ -1,0 +1,33 @@
+"""Where things are kept on disk, and writes that never leave half a file."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+StrPath = str | os.PathLike[str]
+
+
+def data_root() -> Path:
+    """The folder that holds the datasets."""
+    return Path(os.environ.get("MMSEG_EXT_DATA") or "data").expanduser()
+
+
+def cache_root() -> Path:
+    """The folder for what can be computed again: frozen features and estimated depth."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "mmseg_ext"
+    return Path(os.environ.get("MMSEG_EXT_CACHE") or default).expanduser()
+
+
+@contextmanager
+def atomic_path(path: StrPath) -> Iterator[Path]:
+    """Yield a hidden file name with the suffix of `path`, and move it there if the block succeeds."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
