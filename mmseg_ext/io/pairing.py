@@ -1,0 +1,141 @@
+"""Finding files, and pairing them by stem."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ..errors import InputError
+from .files import StrPath
+from .images import open_image, orientation, upright_size
+from .labels import mat_size
+
+_ANNOTATOR = re.compile(r"(.+)[._-]\d+")
+
+
+def is_junk(name: str) -> bool:
+    """Whether a file or folder is hidden, or left behind by an operating system."""
+    return name.startswith(".") or name.lower() in ("__macosx", "thumbs.db", "desktop.ini", "@eadir")
+
+
+def list_files(folder: StrPath, suffixes: Iterable[str], recursive: bool = False) -> list[Path]:
+    """The sorted files with one of these lower-case suffixes, in any case. May be empty."""
+    folder, endings = Path(folder), tuple(suffixes)
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder: check the path.")
+    files = []
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if is_junk(entry.name):
+            continue
+        if entry.is_dir():
+            files += list_files(entry.path, endings, recursive) if recursive else []
+        elif entry.name.lower().endswith(endings):
+            files.append(folder / entry.name)
+    return files
+
+
+def require_files(folder: StrPath, suffixes: Sequence[str], recursive: bool = False) -> list[Path]:
+    """`list_files`, for a folder that must not be empty."""
+    files = list_files(folder, suffixes, recursive)
+    if not files:
+        raise InputError(f"{folder} holds no {', '.join(suffixes)} files: name the folder that does.")
+    return files
+
+
+def stem_key(path: StrPath) -> str:
+    """A file's stem, in the form that Windows, macOS and Linux copies of it share."""
+    return unicodedata.normalize("NFC", Path(path).stem).casefold()
+
+
+def name_some(items: Sequence[object], limit: int = 5) -> str:
+    """The first few items, for a message of one line."""
+    more = f" and {len(items) - limit} more" if len(items) > limit else ""
+    return ", ".join(map(str, items[:limit])) + more
+
+
+def pair_by_stem(
+    files: Sequence[Path],
+    partners: Sequence[Path],
+    *,
+    kinds: tuple[str, str] = ("image", "label"),
+    several: bool = False,
+    tags: Sequence[str] = (),
+    allow_unpaired_files: bool = False,
+    allow_unpaired_partners: bool = True,
+) -> list[tuple[Path, list[Path]]]:
+    """Each of `files`, in order, with the `partners` of its stem: exactly one unless `several`.
+
+    Args:
+        kinds: What messages call a file and a partner.
+        several: Also gather `<stem>.<k>`, `<stem>_<k>`, `<stem>-<k>` and one stem in several folders.
+        tags: Endings that a partner's stem may add, such as "_depth".
+        allow_unpaired_files: Leave out a file with no partner, which is otherwise an error.
+        allow_unpaired_partners: Ignore a partner with no file.
+    """
+    owners: dict[str, Path] = {}
+    for file in files:
+        if (other := owners.setdefault(stem_key(file), file)) != file:
+            raise InputError(f"Two {kinds[0]}s have one name, {other} and {file}: rename or remove one.")
+
+    exact, derived, strays = defaultdict(list), defaultdict(list), []
+    for partner in partners:
+        key = stem_key(partner)
+        stems = [key.removesuffix(tag.casefold()) for tag in tags]
+        if several and (numbered := _ANNOTATOR.fullmatch(key)):
+            stems.append(numbered[1])
+        if key in owners:
+            exact[key].append(partner)
+        elif stem := next((stem for stem in stems if stem in owners), None):
+            derived[stem].append(partner)
+        else:
+            strays.append(partner)
+    # Beside a label `cat`, `cat_2` is the label of another picture.
+    strays += [partner for key in derived if key in exact for partner in derived[key]]
+    groups = {**derived, **exact}
+
+    unpaired = [file for key, file in owners.items() if key not in groups]
+    for missing, allowed, (kind, lacking) in (
+        (unpaired, allow_unpaired_files, kinds),
+        (strays, allow_unpaired_partners, kinds[::-1]),
+    ):
+        if missing and not allowed:
+            raise InputError(
+                f"No {lacking} for {len(missing)} {kind}(s): {name_some(missing)}. "
+                f"Give each {kind} its {lacking}, under the same name before the suffix."
+            )
+    for key, group in groups.items():
+        one_file_twice = len({(partner.parent, stem_key(partner)) for partner in group}) < len(group)
+        if one_file_twice or (len(group) > 1 and not several):
+            raise InputError(f"{owners[key]} has more than one {kinds[1]}, {name_some(group)}: keep one.")
+    return [(file, groups[key]) for key, file in owners.items() if key in groups]
+
+
+def check_same_size(pairs: Iterable[tuple[StrPath, Sequence[StrPath]]]) -> None:
+    """Refuse pairs, as `pair_by_stem` gives them, whose upright pixels do not line up. Reads headers only."""
+    faults = []
+    for file, partners in pairs:
+        size, turn = _geometry(file)
+        for partner in partners:
+            partner_size, partner_turn = _geometry(partner)
+            tagged = ", after EXIF rotation" if turn != partner_turn else ""
+            if size != partner_size:
+                sizes = [f"{width} x {height}" for height, width in (size, partner_size)]
+                faults.append(f"{file} is {sizes[0]} but {partner} is {sizes[1]}{tagged}")
+            elif tagged and (size[0] == size[1] or (turn >= 5) == (partner_turn >= 5)):
+                # The sizes cannot tell whether the label was drawn on the stored or the upright picture.
+                faults.append(f"{file} and {partner} have different EXIF rotations")
+    if faults:
+        raise InputError(
+            f"{len(faults)} pair(s) do not line up: {name_some(faults, 3)}. Save each pair upright and at one size."
+        )
+
+
+def _geometry(path: StrPath) -> tuple[tuple[int, ...], int]:
+    """The upright (H, W) and the EXIF orientation."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".mat":
+        return mat_size(path), 1
+    with open_image(path) as image:
+        return upright_size(image), orientation(image)
