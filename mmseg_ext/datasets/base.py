@@ -53,6 +53,9 @@ class PairedDataset(BaseDataset):
         self.split, self.val_fraction, self.dataset_name = split, val_fraction, dataset_name
         super().__init__(data_root=str(self.root), **kwargs)
 
+    def _join_prefix(self) -> None:
+        """Leaves `ann_file` as given: a dataset may lie in one of several folders under the root."""
+
     def find_pairs(self) -> Sequence[Pair]:
         """Every image with its label files, as `pair_by_stem` gives them."""
         raise NotImplementedError

@@ -21,7 +21,16 @@ _NEAR_BLACK = 32
 def read_mask(path: StrPath) -> np.ndarray:
     """uint8 (H, W), 0 for background and 255 for the object. Grey values between them are kept."""
     with open_image(path) as image:
-        return _label_levels(image, path)
+        mask = _label_levels(image, path)
+    if mask.max() <= _NEAR_BLACK:  # Numbered objects.
+        return _binary(mask > 0)
+    ones = np.count_nonzero(mask == 1)
+    if ones and np.count_nonzero(mask == 255) == np.count_nonzero(mask) - ones < ones:
+        raise InputError(
+            f"{path} holds 0, 1 and 255, so either 1 or 255 may be the object: save the object as 255 and "
+            "the rest as 0, or use a stock dataset if 255 means 'ignore'."
+        )
+    return mask
 
 
 def read_edge_labels(paths: StrPath | Sequence[StrPath]) -> np.ndarray:
@@ -57,22 +66,26 @@ def read_edge_map(path: StrPath) -> np.ndarray:
 
 
 def _label_levels(image: Image.Image, path: StrPath) -> np.ndarray:
-    """uint8 (H, W), with the label's strongest value at 255 unless it is soft."""
+    """uint8 (H, W), in which a label of zero and one other level is 0 and 255."""
     if is_deep(image) or (image.mode in ("1", "L") and not image.has_transparency_data):
         grey = to_8_bits(to_grey(image))
     else:
         grey = _colour_levels(upright_array(image, lambda band: in_mode(band, "RGBA")), path)
     peak = grey.max()
-    if 0 < peak <= _NEAR_BLACK:
+    if 0 < peak < 255 and np.count_nonzero(grey == peak) == np.count_nonzero(grey):
         return _binary(grey > 0)
     return grey
 
 
 def _colour_levels(rgba: np.ndarray, path: StrPath) -> np.ndarray:
     red, green, blue, alpha = (np.ascontiguousarray(rgba[..., channel]) for channel in range(4))
-    if alpha.min() < 128:  # Painted on a transparent layer, in whatever colour.
-        return alpha
     brightest = np.maximum(np.maximum(red, green), blue)
+    if alpha.min() < 128:
+        shown = brightest[alpha >= 128]
+        black, white = np.count_nonzero(shown == 0), np.count_nonzero(shown == 255)
+        if black and white and black + white > 0.9 * shown.size:  # White on black, with a transparent margin.
+            return np.minimum(brightest, alpha)
+        return alpha  # A cut-out, or paint of any colour on a transparent layer.
     if (brightest - np.minimum(np.minimum(red, green), blue)).max() <= _NEAR_BLACK:
         return in_mode(Image.fromarray(rgba), "L").copy()
     if brightest.min() > _NEAR_BLACK and (rgba != rgba[0, 0]).any():

@@ -3,10 +3,12 @@
 from typing import Any
 
 import cv2
+import numpy as np
 from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
 
 from ...io.images import read_image
+from ...io.labels import read_edge_labels
 
 
 @TRANSFORMS.register_module()
@@ -18,3 +20,37 @@ class LoadImage(BaseTransform):
         results["img"] = cv2.cvtColor(image, cv2.COLOR_RGB2BGR, dst=image)
         results["img_shape"] = results["ori_shape"] = image.shape[:2]
         return results
+
+
+@TRANSFORMS.register_module()
+class LoadEdgeLabels(BaseTransform):
+    """Reads `edge_paths`, or else `seg_map_path`, into `gt_edges`: uint8 (N, H, W), one plane an annotator.
+
+    Args:
+        cache_megabytes: Decoding labels costs more than augmenting them, so each loader process keeps their edge
+            pixels, up to this size.
+    """
+
+    def __init__(self, cache_megabytes: float = 128) -> None:
+        self._free_bytes = cache_megabytes * 2**20
+        self._cache: dict[tuple[str, ...], tuple[tuple[int, ...], np.ndarray, np.ndarray]] = {}
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if "seg_map_path" in results:
+            results["gt_edges"] = self._read(tuple(results.get("edge_paths", [results["seg_map_path"]])))
+        return results
+
+    def _read(self, paths: tuple[str, ...]) -> np.ndarray:
+        if paths in self._cache:
+            shape, places, values = self._cache[paths]
+            planes = np.zeros(shape, np.uint8)
+            planes.reshape(-1)[places] = values
+            return planes
+        planes = read_edge_labels(paths)
+        index_type = np.min_scalar_type(planes.size)
+        # Nothing is evicted: under shuffling, no label is likelier than another to come next.
+        if (cost := np.count_nonzero(planes) * (index_type.itemsize + 1)) < self._free_bytes:
+            places = np.flatnonzero(planes > 0)
+            self._cache[paths] = planes.shape, places.astype(index_type), planes.reshape(-1)[places]
+            self._free_bytes -= cost
+        return planes

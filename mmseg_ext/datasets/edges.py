@@ -1,0 +1,187 @@
+"""Edge datasets, read as people download them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mmseg.registry import DATASETS
+
+from ..errors import InputError
+from ..io.files import StrPath
+from ..io.images import IMAGE_SUFFIXES
+from ..io.labels import EDGE_SUFFIXES
+from ..io.lists import read_pair_list
+from ..io.pairing import list_files, pair_by_stem, require_files, stem_key
+from .base import Pair, PairedDataset, stable_draw
+
+
+class EdgeDataset(PairedDataset):
+    """Samples carry `edge_paths`, every label file of the image; `seg_map_path` is the first."""
+
+    METAINFO = dict(PairedDataset.METAINFO, classes=("background", "edge"))
+
+    def describe(self, image: Path, labels: Sequence[Path]) -> dict[str, Any]:
+        return dict(super().describe(image, labels), edge_paths=[str(label) for label in labels])
+
+    def locate(self, homes: Sequence[str], marker: str, remedy: str) -> Path:
+        """The first of these folders under the root, or else the root itself, that holds `marker`."""
+        for home in (*homes, ""):
+            if (self.root / home / marker).exists():
+                return self.root / home
+        raise InputError(
+            f"{self.root / homes[0] / marker} is missing: {remedy}, or set MMSEG_EXT_DATA or data_root."
+        )
+
+
+def _pair_folders(images: Path, labels: Path) -> list[tuple[Path, list[Path]]]:
+    """A benchmark's pairs. Some copies keep a picture beside each `.mat`; the `.mat` has every annotator."""
+    label_files = list_files(labels, [".mat"]) or require_files(labels, EDGE_SUFFIXES)
+    return pair_by_stem(require_files(images, IMAGE_SUFFIXES), label_files)
+
+
+def _one_of(name: str, value: Any, choices: Sequence[Any]) -> Any:
+    if value not in choices:
+        raise InputError(f"{name}={value!r} is unknown: use {' or '.join(map(repr, choices))}.")
+    return value
+
+
+@DATASETS.register_module()
+class BSDS500Dataset(EdgeDataset):
+    """The official `splits` of `[BSR/]BSDS500/data/{images,groundTruth}/{train,val,test}`."""
+
+    def __init__(self, splits: str | Sequence[str] = ("train", "val"), **kwargs: Any) -> None:
+        if "split" in kwargs:
+            raise InputError(f"BSDS500 has official splits: write splits={kwargs['split']!r}, not split.")
+        names = [splits] if isinstance(splits, str) else splits
+        self.splits = [_one_of("splits", name, ("train", "val", "test")) for name in names]
+        super().__init__(**kwargs)
+
+    def find_pairs(self) -> list[Pair]:
+        homes = (
+            "BSDS500/data",
+            "BSR/BSDS500/data",
+            "BSDS500/BSR/BSDS500/data",
+            "BSDS500/BSDS500/data",
+            "BSDS500",
+            "data",
+        )
+        home = self.locate(homes, "groundTruth", "run `mmseg-ext data bsds500`")
+        return [
+            pair
+            for split in self.splits
+            for pair in _pair_folders(home / "images" / split, home / "groundTruth" / split)
+        ]
+
+
+@DATASETS.register_module()
+class MulticueDataset(EdgeDataset):
+    """`multicue/images` with `multicue/ground-truth/images/<labels>/<stem>.<k>.png`.
+
+    Args:
+        subset: The 80% to "train" on or the 20% to "test" on.
+        fold: Which of the three seeded splits: 1, 2 or 3.
+        labels: "edges" or "boundaries".
+    """
+
+    def __init__(self, subset: str = "train", fold: int = 1, labels: str = "edges", **kwargs: Any) -> None:
+        self.subset = _one_of("subset", subset, ("train", "test"))
+        self.fold = _one_of("fold", fold, (1, 2, 3))
+        self.labels = _one_of("labels", labels, ("edges", "boundaries"))
+        super().__init__(**kwargs)
+
+    def find_pairs(self) -> list[Pair]:
+        labels = f"ground-truth/images/{self.labels}"
+        remedy = f"unpack Multicue as multicue/images/<stem>.png and multicue/{labels}/<stem>.<k>.png"
+        home = self.locate(("multicue", "Multicue", "multicue/multicue"), labels, remedy)
+        images = require_files(home / "images", IMAGE_SUFFIXES)
+        pairs = pair_by_stem(images, require_files(home / labels, EDGE_SUFFIXES), several=True)
+        shuffled = sorted(images, key=lambda image: stable_draw(f"{self.fold}/{stem_key(image)}"))
+        tested = set(shuffled[: max(1, round(len(images) / 5))])
+        return [pair for pair in pairs if (pair[0] in tested) == (self.subset == "test")]
+
+
+@DATASETS.register_module()
+class NYUDv2EdgeDataset(EdgeDataset):
+    """The RGB images of `NYUD/{train,test}/Images`, with `.mat` or PNG labels in `GT` beside them.
+
+    Args:
+        subset: "train", with all its augmented variants, or "test".
+        ann_file: A list of images and labels to read instead, such as "image-train.lst".
+    """
+
+    def __init__(self, subset: str = "test", **kwargs: Any) -> None:
+        self.subset = _one_of("subset", subset, ("train", "test"))
+        super().__init__(**kwargs)
+
+    def find_pairs(self) -> Sequence[Pair]:
+        subset = self.subset
+        remedy = f"unpack NYUDv2 as NYUD/{subset}/Images, with .mat or PNG labels in NYUD/{subset}/GT"
+        home = self.locate(("NYUD", "NYUDv2", "nyud", "nyudv2"), self.ann_file or f"{subset}/Images", remedy)
+        if self.ann_file:
+            return read_pair_list(home / self.ann_file, home)
+        images = home / subset / "Images"
+        places = [
+            home / name
+            for name in (f"{subset}/GT", f"{subset}/groundTruth", f"groundTruth/{subset}", "groundTruth")
+        ]
+        labels = next(filter(Path.is_dir, places), None)
+        if labels is None:
+            raise InputError(f"{places[0]} is missing: {remedy}.")
+        variants = sorted(
+            {file.parent.relative_to(images) for file in require_files(images, IMAGE_SUFFIXES, True)}
+        )
+        return [pair for variant in variants for pair in _pair_folders(images / variant, labels / variant)]
+
+
+@DATASETS.register_module()
+class EdgeListDataset(EdgeDataset):
+    """The pairs that `ann_file` lists, with paths from `data_root`: HED's augmented BSDS500, for one."""
+
+    HOMES: Sequence[str] = ("",)
+    REMEDY = "write a list with an image's path and its label's on each line"
+
+    def __init__(self, ann_file: str = "train_pair.lst", **kwargs: Any) -> None:
+        super().__init__(ann_file=ann_file, **kwargs)
+
+    def find_pairs(self) -> Sequence[Pair]:
+        home = self.locate(self.HOMES, self.ann_file, self.REMEDY)
+        return read_pair_list(home / self.ann_file, home)
+
+
+@DATASETS.register_module()
+class VOCEdgeDataset(EdgeListDataset):
+    """The PASCAL VOC pack for edge detection: `PASCAL/{aug_data,aug_gt,train_pair.lst}`."""
+
+    HOMES = ("PASCAL", "VOC", "PASCAL/PASCAL")
+    REMEDY = "unpack the VOC edge pack as PASCAL/aug_data, PASCAL/aug_gt and PASCAL/train_pair.lst"
+
+
+@DATASETS.register_module()
+class EdgeFolderDataset(EdgeDataset):
+    """Your own `images` and `labels` folders, each under `data_root` or absolute.
+
+    An image's label is `<stem>.png`, binary or soft, or `<stem>.mat`. Several annotators are `<stem>.<k>.png`,
+    `<stem>_<k>.png`, or `<stem>.png` in one subfolder each.
+    """
+
+    def __init__(self, images: StrPath = "images", labels: StrPath = "labels", **kwargs: Any) -> None:
+        self.images, self.labels = Path(images).expanduser(), Path(labels).expanduser()
+        super().__init__(**kwargs)
+
+    def find_pairs(self) -> Sequence[Pair]:
+        images, labels = self.root / self.images, self.root / self.labels
+        if missing := [folder for folder in (images, labels) if not folder.is_dir()]:
+            raise InputError(
+                f"{missing[0]} is missing: set data_root to a folder with {self.images}/<stem>.jpg "
+                f"and {self.labels}/<stem>.png."
+            )
+        if images.samefile(labels):
+            raise InputError(f"{images} is named for both images and labels: keep them in two folders.")
+        image_files = require_files(images, IMAGE_SUFFIXES, recursive=True)
+        label_files = require_files(labels, EDGE_SUFFIXES, recursive=True)
+        # Where one folder lies inside the other, the inner one owns its files.
+        if labels.is_relative_to(images):
+            image_files = [file for file in image_files if not file.is_relative_to(labels)]
+        elif images.is_relative_to(labels):
+            label_files = [file for file in label_files if not file.is_relative_to(images)]
+        return pair_by_stem(image_files, label_files, several=True)
