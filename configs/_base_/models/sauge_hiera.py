@@ -1,0 +1,15 @@
+_base_ = "sauge.py"
+
+model = dict(
+    # 481 x 321 becomes 768 x 512.
+    backbone_scale=1.6,
+    backbone=dict(
+        type="Hiera",
+        size="tiny",
+        weights="facebook/sam2.1-hiera-tiny",
+        lora=dict(rank=16, alpha=16, dropout=0, mlp=True),
+    ),
+    neck=dict(_delete_=True, type="PyramidSideNetwork", in_channels=[96, 192, 384, 768]),
+    decode_head=dict(channels=4),
+    test_cfg=dict(resolution=512),
+)

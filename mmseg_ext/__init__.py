@@ -1,0 +1,3 @@
+"""SAUGE and BED-SAM2 for MMSegmentation. Importing the package registers all of its parts."""
+
+from . import datasets, engine, evaluation, models

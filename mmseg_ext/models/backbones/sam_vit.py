@@ -1,0 +1,115 @@
+"""SAM's image encoder at any size, with fused attention."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from mmseg.registry import MODELS
+from torch import Tensor, nn
+
+from ...errors import InputError
+from .frozen import FrozenBackbone, freeze, look_up_size
+from .lora import add_lora, project
+from .sam_modules import SIZES, build_encoder, to_meta_names
+from .windows import join_windows, pad_to_windows, split_windows
+
+
+def _chunk_length(tensor: Tensor, elements_each: int) -> int:
+    """How many items to take at once: on a CPU, few enough that their temporaries stay in its cache."""
+    budget = torch.get_num_threads() << 20 if tensor.is_cpu else 1 << 29
+    return max(1, budget // elements_each)
+
+
+def _attend_with_bias(query: Tensor, key: Tensor, value: Tensor, by_row: Tensor, by_column: Tensor) -> Tensor:
+    """Attention over (N, L, D), with the bias by_row (N, L, h) + by_column (N, L, w) built piece by piece."""
+    length = key.shape[1]
+    groups, rows = _chunk_length(query, length * length), _chunk_length(query, length)
+    outputs = []
+    for q, k, v, h, w in zip(*(t.split(groups) for t in (query, key, value, by_row, by_column)), strict=True):
+        for start in range(0, length, rows):
+            part = slice(start, start + rows)
+            bias = (h[:, part, :, None] + w[:, part, None, :]).flatten(2)
+            attended = F.scaled_dot_product_attention(q[None, :, part], k[None], v[None], bias[None])
+            outputs.append(attended[0].flatten(0, 1))
+    return torch.cat(outputs).view(query.shape)
+
+
+def _attend(block: Any, tokens: Tensor) -> Tensor:
+    from segment_anything.modeling.image_encoder import get_rel_pos
+
+    attention, heads = block.attn, block.attn.num_heads
+    size = (tokens.shape[1], tokens.shape[2])
+    window = (block.window_size, block.window_size) if block.window_size else size
+    padded = pad_to_windows(project(attention.qkv, tokens), window, attention.qkv.bias)
+    query, key, value = (split_windows(part, window, heads).flatten(0, 1) for part in padded.chunk(3, -1))
+    with tokens.device:
+        row_codes = get_rel_pos(window[0], window[0], attention.rel_pos_h)
+        column_codes = get_rel_pos(window[1], window[1], attention.rel_pos_w)
+    grid = query.unflatten(1, window)
+    by_row = torch.einsum("nhwc,hkc->nhwk", grid, row_codes).flatten(1, 2).contiguous()
+    by_column = torch.einsum("nhwc,wkc->nhwk", grid, column_codes).flatten(1, 2).contiguous()
+    attended = _attend_with_bias(query, key, value, by_row, by_column).unflatten(0, (-1, heads))
+    return project(attention.proj, join_windows(attended, window, size))
+
+
+def _feed_forward(block: Any, tokens: Tensor) -> Tensor:
+    rows = block.norm2(tokens).flatten(0, 2)
+    parts = rows.split(_chunk_length(rows, 2 * rows.shape[1]))
+    return torch.cat([project(block.mlp.lin2, F.gelu(project(block.mlp.lin1, p))) for p in parts]).view(
+        tokens.shape
+    )
+
+
+def run_blocks(encoder: Any, images: Tensor) -> Iterator[Tensor]:
+    """Yield each block's output (B, C, H / 16, W / 16) for images (B, 3, H, W), sides in multiples of 16."""
+    tokens = encoder.patch_embed(images)
+    positions = encoder.pos_embed
+    if positions.shape[1:3] != tokens.shape[1:3]:
+        positions = F.interpolate(positions.permute(0, 3, 1, 2), tokens.shape[1:3], mode="bicubic")
+        positions = positions.permute(0, 2, 3, 1)
+    tokens = tokens.contiguous() + positions
+    for block in encoder.blocks:
+        tokens = tokens + _attend(block, block.norm1(tokens))
+        tokens = tokens + _feed_forward(block, tokens)
+        yield tokens.permute(0, 3, 1, 2)
+
+
+@MODELS.register_module()
+class SAMViT(FrozenBackbone):
+    """SAM's ViT as a plain backbone, for any head.
+
+    Args:
+        size: "base", "large" or "huge", or the arguments of `build_encoder`.
+        out_indices: The blocks whose outputs are returned; by default the four with global attention.
+        tuning: "lora" or "frozen".
+        lora: The arguments of `add_lora`.
+    """
+
+    def __init__(
+        self,
+        size: str | dict,
+        weights: str,
+        out_indices: Sequence[int] | None = None,
+        tuning: str = "frozen",
+        lora: dict | None = None,
+    ) -> None:
+        super().__init__(weights)
+        if tuning not in ("lora", "frozen"):
+            raise InputError(f"SAMViT's tuning must be 'lora' or 'frozen', not {tuning!r}.")
+        architecture = look_up_size(size, SIZES)
+        self.out_indices = tuple(out_indices or architecture["global_blocks"])
+        self.sam = self.load_pretrained(
+            lambda: nn.ModuleDict({"image_encoder": build_encoder(**architecture)}), to_meta_names
+        )
+        encoder = self.sam.image_encoder
+        del encoder.neck, encoder.blocks[max(self.out_indices) + 1 :]
+        if tuning == "lora":
+            add_lora(self.sam, **(lora or {}))
+        freeze(self.sam)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        """(B, 3, H, W) -> maps at stride 16, of the image stretched to multiples of 16."""
+        images = F.interpolate(images, [-(-side // 16) * 16 for side in images.shape[2:]], mode="bilinear")
+        outputs = enumerate(run_blocks(self.sam.image_encoder, images))
+        return tuple(output for index, output in outputs if index in self.out_indices)

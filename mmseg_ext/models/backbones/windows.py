@@ -1,0 +1,31 @@
+"""Attention windows that are cut after the projection, so that padding is never projected."""
+
+from torch import Tensor
+
+
+def pad_to_windows(tokens: Tensor, window: tuple[int, int], fill: Tensor) -> Tensor:
+    """Extend (B, H, W, C) to whole windows with `fill` (C,): the bias, which is what projected zeros give."""
+    batch, height, width, channels = tokens.shape
+    extra_rows, extra_columns = -height % window[0], -width % window[1]
+    if not extra_rows and not extra_columns:
+        return tokens
+    padded = fill.to(tokens.dtype).expand(batch, height + extra_rows, width + extra_columns, channels).clone()
+    padded[:, :height, :width] = tokens
+    return padded
+
+
+def split_windows(tokens: Tensor, window: tuple[int, int], heads: int) -> Tensor:
+    """(B, H, W, C) -> (B * windows, heads, window area, C / heads)."""
+    _, height, width, channels = tokens.shape
+    tokens = tokens.unflatten(2, (width // window[1], window[1])).unflatten(
+        1, (height // window[0], window[0])
+    )
+    return tokens.transpose(2, 3).reshape(-1, window[0] * window[1], heads, channels // heads).transpose(1, 2)
+
+
+def join_windows(windows: Tensor, window: tuple[int, int], size: tuple[int, int]) -> Tensor:
+    """The inverse of `split_windows`, cropped to `size`: (B, H, W, C)."""
+    rows, columns = -(-size[0] // window[0]), -(-size[1] // window[1])
+    channels = windows.shape[1] * windows.shape[3]
+    tokens = windows.transpose(1, 2).reshape(-1, rows, columns, *window, channels).transpose(2, 3)
+    return tokens.reshape(-1, rows * window[0], columns * window[1], channels)[:, : size[0], : size[1]]

@@ -1,0 +1,2 @@
+from .granularity import GranularityHead
+from .unet import UNetHead

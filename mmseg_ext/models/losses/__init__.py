@@ -1,0 +1,2 @@
+from .edge import BalancedBCELoss, DifferLoss, GuideLoss
+from .structure import StructureLoss

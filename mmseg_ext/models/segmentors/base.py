@@ -1,0 +1,78 @@
+"""What our segmentors add to mmseg's: whole checkpoints, reduced precision and a fused copy for prediction."""
+
+from typing import Any
+
+import torch
+from mmengine.config import ConfigDict
+from mmseg.models import EncoderDecoder
+from mmseg.utils import OptSampleList
+
+from ...errors import InputError
+from ..inference import autocast, fused_copy, uses_bfloat16
+
+
+class FusingSegmentor(EncoderDecoder):
+    """`train_cfg.precision` and `test_cfg.precision` are "full" or "reduced".
+
+    Training is reduced on a GPU by default; everything else is full.
+    """
+
+    def __init__(self, train_cfg: dict | None = None, test_cfg: dict | None = None, **kwargs: Any) -> None:
+        super().__init__(
+            train_cfg=ConfigDict(train_cfg or {}),
+            test_cfg=ConfigDict({"mode": "whole", "precision": "full", **(test_cfg or {})}),
+            **kwargs,
+        )
+        # In a dictionary, so that the copy is no submodule.
+        self._fused: dict[tuple, FusingSegmentor] = {}
+
+    @property
+    def device(self) -> torch.device:
+        return self.decode_head.conv_seg.weight.device
+
+    def forward(self, inputs: Any, data_samples: OptSampleList = None, mode: str = "tensor") -> Any:
+        if mode == "loss":
+            default = "reduced" if self.device.type == "cuda" else "full"
+            with autocast(self.train_cfg.get("precision", default), self.device):
+                return self.loss(inputs, data_samples)
+        if mode == "predict" and not self.training:
+            model = self.fused()
+            with torch.no_grad(), autocast(self.test_cfg.precision, self.device):
+                return model.predict(inputs, data_samples)
+        return super().forward(inputs, data_samples, mode)
+
+    def fused(self) -> Any:
+        """The copy that predicts, made again whenever the weights, device or precision have changed."""
+        bfloat16 = uses_bfloat16(self.test_cfg.precision, self.device)
+        key = (self.device, bfloat16, sum(parameter._version for parameter in self.parameters()))
+        if key not in self._fused:
+            self._fused.clear()
+            with torch.inference_mode(False), torch.autocast(self.device.type, enabled=False):
+                self._fused[key] = fused_copy(self, bfloat16)
+        self._fused[key].test_cfg = self.test_cfg
+        return self._fused[key]
+
+    def train(self, mode: bool = True) -> Any:
+        # Weight averaging swaps weights unseen, but always between calls of this.
+        self._fused.clear()
+        return super().train(mode)
+
+    def _load_from_state_dict(self, state_dict: dict, prefix: str, *args: Any) -> None:
+        """MMEngine only warns about a checkpoint that does not fit, and goes on with random layers."""
+        own = self.state_dict(prefix=prefix)
+        if f"{prefix}backbone._extra_state" in own.keys() & state_dict.keys():
+            self.backbone.set_extra_state(state_dict[f"{prefix}backbone._extra_state"])
+        faults = {
+            "lacks": [key for key in own if key not in state_dict and not key.endswith("_extra_state")],
+            "has another shape of": [
+                k for k in own if k in state_dict and own[k].shape != state_dict[k].shape
+            ],
+            "also holds": [key for key in state_dict if key.startswith(prefix) and key not in own],
+        }
+        for fault, keys in faults.items():
+            if keys:
+                raise InputError(
+                    f"The checkpoint is of another model or size: it {fault} {keys[0]} ({len(keys)} such tensors). "
+                    "Use the config that it was trained with."
+                )
+        super()._load_from_state_dict(state_dict, prefix, *args)
