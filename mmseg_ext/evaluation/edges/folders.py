@@ -1,0 +1,40 @@
+"""Scores of any detector's saved edge maps."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ...io.files import StrPath
+from ...io.labels import EDGE_SUFFIXES, read_edge_labels, read_edge_map
+from ...io.pairing import check_same_size, list_files, pair_by_stem, require_files
+from ..pool import score_pairs
+from .protocol import EdgeProtocol
+from .report import alpha_folders, report
+
+
+def score_edge_folder(
+    pred_dir: StrPath,
+    label_dir: StrPath,
+    protocol: EdgeProtocol | None = None,
+    granularities: int = 0,
+    output_dir: StrPath | None = None,
+    workers: int | None = None,
+) -> dict[str, float]:
+    """The keys of `EdgeMetric`. With `granularities`, the maps in the `alpha_*` subfolders are scored too."""
+    protocol = protocol or EdgeProtocol()
+    # A folder with no labels of its own has one subfolder an annotator.
+    labels = list_files(label_dir, EDGE_SUFFIXES) or require_files(label_dir, EDGE_SUFFIXES, recursive=True)
+    maps_of: dict[tuple[Path, ...], list[Path]] = {}
+    for folder in ("", *alpha_folders(granularities)):
+        maps = require_files(Path(pred_dir, folder), EDGE_SUFFIXES)
+        kinds = ("prediction", "label")
+        for path, own in pair_by_stem(maps, labels, kinds=kinds, several=True, allow_unpaired_partners=False):
+            maps_of.setdefault(tuple(own), []).append(path)
+    check_same_size((maps[0], [*own, *maps[1:]]) for own, maps in maps_of.items())
+
+    def count(label_paths: tuple[Path, ...], map_paths: list[Path]) -> np.ndarray:
+        planes = read_edge_labels(label_paths)
+        return np.stack([protocol.count(read_edge_map(path), planes) for path in map_paths])
+
+    counts = np.stack(score_pairs(count, list(maps_of.items()), workers))
+    return report(counts, None if output_dir is None else Path(output_dir))

@@ -1,0 +1,57 @@
+"""Scoring images on threads. The kernels release the GIL, so this uses every core and overlaps with inference."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from tqdm import tqdm
+
+from ..errors import InputError
+
+
+class Pool:
+    """Runs jobs and keeps their results in order. `submit` waits when it is far ahead, which bounds memory."""
+
+    def __init__(self, workers: int | None = None) -> None:
+        if workers is not None and workers < 1:
+            raise InputError(f"The number of workers must be at least 1, not {workers}.")
+        self._workers = workers or _usable_cores()
+        self._executor = ThreadPoolExecutor(self._workers)
+        self._pending: deque[Future] = deque()
+        self._results: list = []
+
+    def submit(self, job: Callable, *args: Any) -> None:
+        self._pending.append(self._executor.submit(job, *args))
+        self._wait(leave=2 * self._workers)
+
+    def finish(self) -> list:
+        """Wait for every job, end the threads and return the results."""
+        self._wait(leave=0)
+        self._executor.shutdown()
+        return self._results
+
+    def _wait(self, leave: int) -> None:
+        try:
+            while len(self._pending) > leave:
+                self._results.append(self._pending.popleft().result())
+        except BaseException:
+            self._executor.shutdown(cancel_futures=True)
+            raise
+
+
+def score_pairs(job: Callable, pairs: Sequence[tuple], workers: int | None = None) -> list:
+    """`job(*pair)` for every pair, with a progress bar on standard error."""
+    pool = Pool(workers)
+    with tqdm(pairs, desc="Scoring", unit="image", leave=False, delay=1, mininterval=0.5) as progress:
+        for pair in progress:
+            pool.submit(job, *pair)
+    return pool.finish()
+
+
+def _usable_cores() -> int:
+    """This process's share of the cores that it may run on."""
+    from numba import config
+
+    return max(1, config.NUMBA_NUM_THREADS // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))

@@ -1,0 +1,132 @@
+"""One-to-one matching of predicted and labelled pixels: as many pairs as possible, then the least distance.
+
+This is a maximum-weight matching in which a pair weighs a large bonus less round(100 x distance). Every pixel has a
+price, never negative and zero while it is single; two neighbours' prices add up to at least their pair's weight, and
+to exactly that if they are matched. Such prices prove the matching optimal. When one pixel comes or goes, one
+shortest-path search restores them, so each threshold costs only as much as it differs from the one before.
+"""
+
+import heapq
+
+import numpy as np
+from numba import njit
+
+SINGLE = -1
+ABSENT = 1 << 60  # a price at which no search reaches a pixel
+
+
+def match_levels(points: np.ndarray, shown: np.ndarray, label: np.ndarray, radius: float) -> np.ndarray:
+    """Match a label, bool (H, W), with each of T predictions, pairing pixels at most `radius` apart.
+
+    `points` (P, 2) and `shown` (T, P) are the predictions as `thin_levels` gives them. Returns int32 (T, L): for each
+    of the label's pixels, in reading order, the index of its point or SINGLE. Equal optima are settled repeatably.
+    """
+    reach = int(min(radius, max(label.shape)))
+    rows, columns = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
+    distances = np.hypot(rows, columns)
+    near = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= radius)]
+    point_at = np.full(np.add(label.shape, 2 * reach), SINGLE, np.int32)
+    point_at[points[:, 0] + reach, points[:, 1] + reach] = np.arange(len(points))
+    steps = rows[near] * point_at.shape[1] + columns[near]
+    costs = np.rint(100 * distances[near]).astype(np.int32)
+    graph = _link(point_at.reshape(-1), len(points), np.flatnonzero(np.pad(label, reach)), steps, costs)
+    return _match(np.ascontiguousarray(shown), *graph, costs[-1])
+
+
+@njit(cache=True, nogil=True)
+def _link(
+    point_at: np.ndarray, points: int, labelled: np.ndarray, steps: np.ndarray, costs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Vertex v's (neighbour, cost) rows are links[starts[v]:starts[v + 1]], nearest first. Points precede labels."""
+    starts = np.zeros(points + len(labelled) + 1, np.int64)
+    for index, pixel in enumerate(labelled):
+        for step in steps:
+            if point_at[pixel + step] != SINGLE:
+                starts[point_at[pixel + step] + 1] += 1
+                starts[points + index + 1] += 1
+    starts = np.cumsum(starts)
+    links, ends = np.empty((starts[-1], 2), np.int32), starts.copy()
+    for rank, step in enumerate(steps):
+        for index, pixel in enumerate(labelled):
+            point, vertex = point_at[pixel + step], points + index
+            if point != SINGLE:
+                links[ends[point], 0], links[ends[point], 1] = vertex, costs[rank]
+                links[ends[vertex], 0], links[ends[vertex], 1] = point, costs[rank]
+                ends[point] += 1
+                ends[vertex] += 1
+    return starts, links
+
+
+@njit(cache=True, nogil=True)
+def _match(shown: np.ndarray, starts: np.ndarray, links: np.ndarray, max_cost: int) -> np.ndarray:
+    points, vertices = shown.shape[1], len(starts) - 1
+    bonus = (vertices - points) * max_cost + 1  # one more pair outweighs any distances
+    price, mate = np.zeros(vertices, np.int64), np.full(vertices, SINGLE, np.int32)
+    price[:points] = ABSENT
+    distance, parent = np.full(vertices, ABSENT, np.int64), np.empty(vertices, np.int32)
+    reached = np.empty(vertices, np.int32)
+    heap = [(0, 0)]
+
+    def settle(root: int) -> None:
+        """Lower the price of a single pixel until it is matched or costs nothing."""
+        # The search ends at a single pixel of the other side, or at one of this side whose price falls to zero.
+        limit, end, end_is_single = price[root], root, False
+        vertex, travelled, count = root, 0, 0
+        while True:
+            base = travelled + price[vertex] - bonus
+            for link in range(starts[vertex], starts[vertex + 1]):
+                other, cost = links[link, 0], links[link, 1]
+                if base + cost >= limit:
+                    break
+                length = base + cost + price[other]
+                if length < min(limit, distance[other]):
+                    if distance[other] == ABSENT:
+                        reached[count] = other
+                        count += 1
+                    distance[other], parent[other] = length, vertex
+                    if mate[other] == SINGLE:
+                        limit, end, end_is_single = length, other, True
+                    else:
+                        heapq.heappush(heap, (length, np.int64(other)))
+                        if length + price[mate[other]] < limit:
+                            limit, end, end_is_single = length + price[mate[other]], mate[other], False
+            travelled = limit
+            while heap and heap[0][0] < limit:
+                length, nearest = heapq.heappop(heap)
+                if length == distance[nearest]:
+                    vertex, travelled = mate[nearest], length
+                    break
+            if travelled == limit:
+                break
+        heap.clear()
+        price[root] -= limit
+        for other in reached[:count]:
+            if distance[other] < limit:
+                price[other] += limit - distance[other]
+                price[mate[other]] -= limit - distance[other]
+            distance[other] = ABSENT
+        other = end
+        if not end_is_single:
+            other, mate[end] = mate[end], SINGLE
+        while other != SINGLE:
+            vertex = parent[other]
+            mate[other], mate[vertex], other = vertex, other, mate[vertex]
+
+    heap.clear()
+    linked = np.flatnonzero(starts[1 : points + 1] > starts[:points])
+    partners = np.empty((len(shown), vertices - points), np.int32)
+    for level in range(len(shown)):
+        for point in linked:
+            if shown[level, point] and price[point] == ABSENT:
+                price[point] = 0
+                for link in range(starts[point], starts[point + 1]):
+                    price[point] = max(price[point], bonus - links[link, 1] - price[links[link, 0]])
+                settle(point)
+        for point in linked:
+            if not shown[level, point] and price[point] != ABSENT:
+                partner, mate[point], price[point] = mate[point], SINGLE, ABSENT
+                if partner != SINGLE:
+                    mate[partner] = SINGLE
+                    settle(partner)
+        partners[level] = mate[points:]
+    return partners
