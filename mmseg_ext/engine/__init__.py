@@ -1,1 +1,1 @@
-from . import loading
+from . import checkpoint_hook, loading, resume_hook

@@ -12,11 +12,7 @@ from ..errors import InputError
 def run_stock_tool(name: str) -> None:
     """Run mmseg's `tools/<name>.py` on this process's arguments. Bad input ends it with one line."""
     try:
-        runpy.run_path(
-            str(Path(mmseg.__file__).parent / ".mim" / "tools" / f"{name}.py"), run_name="__main__"
-        )
+        runpy.run_path(str(Path(mmseg.__file__).parent / ".mim" / "tools" / f"{name}.py"), run_name="__main__")
     except InputError as error:
         # A loader worker puts its traceback before the message.
-        sys.exit(
-            f"error: {str(error).strip().splitlines()[-1].removeprefix('mmseg_ext.errors.InputError: ')}"
-        )
+        sys.exit(f"error: {str(error).strip().splitlines()[-1].removeprefix('mmseg_ext.errors.InputError: ')}")
