@@ -1,6 +1,7 @@
 """`mmseg-ext score edges`."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from ..evaluation.edges import EdgeProtocol, score_edge_folder
@@ -36,3 +37,5 @@ def run(args: argparse.Namespace) -> None:
     protocol = EdgeProtocol(args.tolerance, args.thresholds, nms=not args.no_nms)
     scores = score_edge_folder(args.pred_dir, args.label_dir, protocol, args.granularities, args.out, args.workers)
     print_scores(scores, args.json)
+    if scores["AP"] == 0 < scores["ODS"]:
+        print("AP is 0 because binary maps give one point and no curve: compare them by ODS.", file=sys.stderr)

@@ -2,11 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
-
-from tqdm import tqdm
 
 from ..errors import InputError
 
@@ -39,15 +37,6 @@ class Pool:
         except BaseException:
             self._executor.shutdown(cancel_futures=True)
             raise
-
-
-def score_pairs(job: Callable, pairs: Sequence[tuple], workers: int | None = None) -> list:
-    """`job(*pair)` for every pair, with a progress bar on standard error."""
-    pool = Pool(workers)
-    with tqdm(pairs, desc="Scoring", unit="image", leave=False, delay=1, mininterval=0.5) as progress:
-        for pair in progress:
-            pool.submit(job, *pair)
-    return pool.finish()
 
 
 def _usable_cores() -> int:

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...io.files import StrPath
 from ...io.labels import EDGE_SUFFIXES, read_edge_labels, read_edge_map
-from ...io.pairing import check_same_size, list_files, pair_by_stem, require_files
-from ..pool import score_pairs
+from ...io.pairing import check_same_size, require_files
+from ..folders import files_to_score, pair_predictions, score_pairs
 from .protocol import EdgeProtocol
 from .report import alpha_folders, report
 
@@ -22,13 +22,11 @@ def score_edge_folder(
 ) -> dict[str, float]:
     """The keys of `EdgeMetric`. With `granularities`, the maps in the `alpha_*` subfolders are scored too."""
     protocol = protocol or EdgeProtocol()
-    # A folder with no labels of its own has one subfolder an annotator.
-    labels = list_files(label_dir, EDGE_SUFFIXES) or require_files(label_dir, EDGE_SUFFIXES, recursive=True)
+    labels = files_to_score(label_dir, EDGE_SUFFIXES)
     maps_of: dict[tuple[Path, ...], list[Path]] = {}
     for folder in ("", *alpha_folders(granularities)):
         maps = require_files(Path(pred_dir, folder), EDGE_SUFFIXES)
-        kinds = ("prediction", "label")
-        for path, own in pair_by_stem(maps, labels, kinds=kinds, several=True, allow_unpaired_partners=False):
+        for path, own in pair_predictions(maps, labels, several=True):
             maps_of.setdefault(tuple(own), []).append(path)
     check_same_size((maps[0], [*own, *maps[1:]]) for own, maps in maps_of.items())
 

@@ -1,0 +1,3 @@
+from .folders import score_mask_folder
+from .metric import MaskMetric
+from .scores import MaskScores, score_mask, summarise
