@@ -50,7 +50,7 @@ class MaskDataset(PairedDataset):
         titles = [Path(name).resolve().name if name not in LAYOUTS else name for name in found]
         if len(set(titles)) < len(titles):
             raise InputError(f"Two of the sets {', '.join(found)} have one name: rename a folder.")
-        pairs = []
+        pairs: list[Pair] = []
         for title, (name, folders) in zip(titles, found.items(), strict=True):
             pairs += self._pair(name, title, folders)
         return pairs

@@ -60,9 +60,12 @@ def _cumulative(depth: np.ndarray) -> np.ndarray:
     return _peak_at_one(_sobel(unit) + _sobel(np.abs(unit - 0.5)))
 
 
-def _blur_sizes(longest_side: int) -> set[int]:
-    largest = min(max(int(0.08 * longest_side) | 1, 5), 151)
-    return {int(size) | 1 for size in np.geomspace(5, largest, 6)}
+def _multiscale_edges(levels: np.ndarray) -> np.ndarray:
+    largest = min(max(int(0.08 * max(levels.shape)) | 1, 5), 151)
+    sizes = sorted({int(size) | 1 for size in np.geomspace(5, largest, 6)})
+    # Blurring a constant other than 0 leaves rounding noise, which would be stretched into edges.
+    plane = np.subtract(levels, levels.min(), dtype=np.float32)
+    return _peak_at_one(reduce(cv2.add, (_sobel(cv2.GaussianBlur(plane, (k, k), k / 6)) for k in sizes)))
 
 
 def _released(depth: np.ndarray) -> np.ndarray:
@@ -70,12 +73,7 @@ def _released(depth: np.ndarray) -> np.ndarray:
     if depth.dtype != np.uint8:
         depth = cv2.convertScaleAbs(unit_depth(depth), alpha=255)
     centred = cv2.LUT(depth, (np.abs(np.arange(256) - 127) * 255 / 128).astype(np.uint8))
-    sizes = sorted(_blur_sizes(max(depth.shape)))
-    maps = [
-        _peak_at_one(reduce(cv2.add, (_sobel(cv2.GaussianBlur(plane, (k, k), k / 6)) for k in sizes)))
-        for plane in (depth.astype(np.float32), centred.astype(np.float32))
-    ]
-    return np.floor(np.maximum(*maps) * 255) / 255
+    return np.floor(np.maximum(_multiscale_edges(depth), _multiscale_edges(centred)) * 255) / 255
 
 
 KINDS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
