@@ -34,6 +34,7 @@ class PairedDataset(BaseDataset):
     """
 
     METAINFO = dict(classes=("background", "foreground"), palette=[[0, 0, 0], [255, 255, 255]])
+    _indices: int | Sequence[int] | None
 
     def __init__(
         self,
@@ -46,9 +47,7 @@ class PairedDataset(BaseDataset):
         if split not in ("train", "val", "all"):
             raise InputError(f"split={split!r} is unknown: use 'train', 'val' or 'all'.")
         if not 0 < val_fraction < 1:
-            raise InputError(
-                f"val_fraction={val_fraction} must lie between 0 and 1; split='all' keeps every image."
-            )
+            raise InputError(f"val_fraction={val_fraction} must lie between 0 and 1; split='all' keeps every image.")
         self.root = resolve_root(data_root)
         self.split, self.val_fraction, self.dataset_name = split, val_fraction, dataset_name
         super().__init__(data_root=str(self.root), **kwargs)
@@ -72,6 +71,11 @@ class PairedDataset(BaseDataset):
         self.data_list = list(pairs if self.split == "all" else self._own_part(pairs))
         # `indices` is applied here, so that a short trial does not open every file of a large set.
         if self._indices is not None:
+            wanted = [self._indices] if isinstance(self._indices, int) else [i + (i >= 0) for i in self._indices]
+            if not wanted or not 0 < max(map(abs, wanted)) <= len(self.data_list):
+                raise InputError(
+                    f"indices={self._indices} does not fit {len(self.data_list)} images: mend or remove it."
+                )
             self.data_list, self._indices = self._get_unserialized_subset(self._indices), None
         check_same_size(self.data_list)
         return [self.describe(image, labels) for image, labels in self.data_list]
@@ -83,11 +87,7 @@ class PairedDataset(BaseDataset):
             raise InputError(f"One image under {self.root} cannot be split: add images, or use split='all'.")
         # In a small folder, neither part is left empty.
         last_val = min(max(self.val_fraction, ranked[0]), ranked[-2])
-        return [
-            pair
-            for pair, draw in zip(pairs, draws, strict=True)
-            if (draw <= last_val) == (self.split == "val")
-        ]
+        return [pair for pair, draw in zip(pairs, draws, strict=True) if (draw <= last_val) == (self.split == "val")]
 
 
 def stable_draw(text: str) -> float:

@@ -13,6 +13,7 @@ from ..io.labels import EDGE_SUFFIXES
 from ..io.lists import read_pair_list
 from ..io.pairing import list_files, pair_by_stem, require_files, stem_key
 from .base import Pair, PairedDataset, stable_draw
+from .sources import BSDS500
 
 
 class EdgeDataset(PairedDataset):
@@ -28,9 +29,7 @@ class EdgeDataset(PairedDataset):
         for home in (*homes, ""):
             if (self.root / home / marker).exists():
                 return self.root / home
-        raise InputError(
-            f"{self.root / homes[0] / marker} is missing: {remedy}, or set MMSEG_EXT_DATA or data_root."
-        )
+        raise InputError(f"{self.root / homes[0] / marker} is missing: {remedy}, or set MMSEG_EXT_DATA or data_root.")
 
 
 def _pair_folders(images: Path, labels: Path) -> list[tuple[Path, list[Path]]]:
@@ -57,14 +56,7 @@ class BSDS500Dataset(EdgeDataset):
         super().__init__(**kwargs)
 
     def find_pairs(self) -> list[Pair]:
-        homes = (
-            "BSDS500/data",
-            "BSR/BSDS500/data",
-            "BSDS500/BSR/BSDS500/data",
-            "BSDS500/BSDS500/data",
-            "BSDS500",
-            "data",
-        )
+        homes = (*BSDS500.homes, "BSDS500/BSR/BSDS500/data", "BSDS500/BSDS500/data", "BSDS500", "data")
         home = self.locate(homes, "groundTruth", "run `mmseg-ext data bsds500`")
         return [
             pair
@@ -121,15 +113,12 @@ class NYUDv2EdgeDataset(EdgeDataset):
             return read_pair_list(home / self.ann_file, home)
         images = home / subset / "Images"
         places = [
-            home / name
-            for name in (f"{subset}/GT", f"{subset}/groundTruth", f"groundTruth/{subset}", "groundTruth")
+            home / name for name in (f"{subset}/GT", f"{subset}/groundTruth", f"groundTruth/{subset}", "groundTruth")
         ]
         labels = next(filter(Path.is_dir, places), None)
         if labels is None:
             raise InputError(f"{places[0]} is missing: {remedy}.")
-        variants = sorted(
-            {file.parent.relative_to(images) for file in require_files(images, IMAGE_SUFFIXES, True)}
-        )
+        variants = sorted({file.parent.relative_to(images) for file in require_files(images, IMAGE_SUFFIXES, True)})
         return [pair for variant in variants for pair in _pair_folders(images / variant, labels / variant)]
 
 

@@ -27,7 +27,7 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     ".jpeg": {"quality": 95},
 }
 _BAND_PIXELS = 1 << 20
-# For each EXIF orientation, how the stored pixels lie in the upright picture: row step, column step, transposed.
+# By EXIF orientation, how stored pixels lie in the upright picture: row step, column step, transposed.
 _STORED_LAYOUT = {
     2: (1, -1, False),
     3: (-1, -1, False),
@@ -135,9 +135,7 @@ def to_rgb(image: Image.Image | np.ndarray) -> np.ndarray:
             return upright_array(image, lambda band: in_mode(band, "RGB"))
         image = to_grey(image)
     if image.ndim not in (2, 3) or image.size == 0 or np.atleast_3d(image).shape[2] > 4:
-        raise InputError(
-            f"An array of shape {image.shape} is not a picture: pass (H, W), (H, W, 3) or (H, W, 4)."
-        )
+        raise InputError(f"An array of shape {image.shape} is not a picture: pass (H, W), (H, W, 3) or (H, W, 4).")
     pixels = np.atleast_3d(image)
     if pixels.shape[2] < 3:
         return to_8_bits(pixels[..., :1]).repeat(3, axis=2)

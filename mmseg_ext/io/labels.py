@@ -40,9 +40,7 @@ def read_edge_labels(paths: StrPath | Sequence[StrPath]) -> np.ndarray:
     for path in files:
         planes += [_bright_edges(plane) for plane in _edge_label_planes(path)]
     if len({plane.shape for plane in planes}) > 1:
-        raise InputError(
-            f"The annotations in {', '.join(map(str, files))} differ in size: save them at one size."
-        )
+        raise InputError(f"The annotations in {', '.join(map(str, files))} differ in size: save them at one size.")
     return np.stack(planes)
 
 
@@ -52,14 +50,14 @@ def read_edge_map(path: StrPath) -> np.ndarray:
         values = _only_matrix(_read_mat(path), path)
     else:
         with open_image(path) as image:
-            values = to_grey(image)
+            values = _grey_levels(image, path, coloured_labels=False)
     lowest, peak = values.min(), values.max()
-    if not 0 <= lowest <= peak <= 65535:
-        raise InputError(
-            f"{path} holds values from {lowest} to {peak}: save edge probabilities, from 0 to 1."
-        )
-    white = np.float32(1 if peak <= 1 else 255 if peak <= 255 else 65535)
-    values = values.astype(np.float32)
+    # Fractions above 1 are gradients or logits, unless they fill the range of bytes.
+    unscaled = values.dtype.kind == "f" and 1.001 < peak < 128
+    if unscaled or not 0 <= lowest <= peak <= 65535:
+        raise InputError(f"{path} holds values from {lowest} to {peak}: save edge probabilities, from 0 to 1.")
+    white = np.float32(1 if peak <= 1.001 else 255 if peak <= 255 else 65535)
+    values = np.minimum(values.astype(np.float32), white)
     # A barely trained detector's map may be mostly light grey, so some white paper must show too.
     dark_on_white = np.mean(values > 0.5 * white) > 0.5 and np.mean(values > 0.9 * white) > 0.1
     return (white - values if dark_on_white else values) / white
@@ -67,17 +65,18 @@ def read_edge_map(path: StrPath) -> np.ndarray:
 
 def _label_levels(image: Image.Image, path: StrPath) -> np.ndarray:
     """uint8 (H, W), in which a label of zero and one other level is 0 and 255."""
-    if is_deep(image) or (image.mode in ("1", "L") and not image.has_transparency_data):
-        grey = to_8_bits(to_grey(image))
-    else:
-        grey = _colour_levels(upright_array(image, lambda band: in_mode(band, "RGBA")), path)
+    grey = to_8_bits(_grey_levels(image, path, coloured_labels=True))
     peak = grey.max()
     if 0 < peak < 255 and np.count_nonzero(grey == peak) == np.count_nonzero(grey):
         return _binary(grey > 0)
     return grey
 
 
-def _colour_levels(rgba: np.ndarray, path: StrPath) -> np.ndarray:
+def _grey_levels(image: Image.Image, path: StrPath, coloured_labels: bool) -> np.ndarray:
+    """(H, W) in the file's depth. With `coloured_labels`, any colour on black is 255."""
+    if is_deep(image) or (image.mode in ("1", "L") and not image.has_transparency_data):
+        return to_grey(image)
+    rgba = upright_array(image, lambda band: in_mode(band, "RGBA"))
     red, green, blue, alpha = (np.ascontiguousarray(rgba[..., channel]) for channel in range(4))
     brightest = np.maximum(np.maximum(red, green), blue)
     if alpha.min() < 128:
@@ -88,6 +87,8 @@ def _colour_levels(rgba: np.ndarray, path: StrPath) -> np.ndarray:
         return alpha  # A cut-out, or paint of any colour on a transparent layer.
     if (brightest - np.minimum(np.minimum(red, green), blue)).max() <= _NEAR_BLACK:
         return in_mode(Image.fromarray(rgba), "L").copy()
+    if not coloured_labels:
+        raise InputError(f"{path} is in colour: save the map in grey, without a colour map.")
     if brightest.min() > _NEAR_BLACK and (rgba != rgba[0, 0]).any():
         raise InputError(f"{path} is in colour with no black background: save the label as white on black.")
     return _binary(brightest > min(brightest.max() // 2, 2 * _NEAR_BLACK - 1))
@@ -109,9 +110,7 @@ def _edge_label_planes(path: StrPath) -> list[np.ndarray]:
     except (IndexError, ValueError, TypeError):
         planes = []
     if not planes:
-        raise InputError(
-            f"{path} has no groundTruth{{k}}.Boundaries: save it as the Berkeley benchmark does."
-        )
+        raise InputError(f"{path} has no groundTruth{{k}}.Boundaries: save it as the Berkeley benchmark does.")
     return planes
 
 
@@ -139,22 +138,16 @@ def _read_mat(path: StrPath) -> dict[str, np.ndarray]:
         NotImplementedError,
         zlib.error,
     ) as error:
-        raise InputError(
-            f"Cannot read {path} ({error}): copy it again, or save it with MATLAB's -v7."
-        ) from None
+        raise InputError(f"Cannot read {path} ({error}): copy it again, or save it with MATLAB's -v7.") from None
     return {name: value for name, value in variables.items() if isinstance(value, np.ndarray)}
 
 
 def _only_matrix(variables: dict[str, np.ndarray], path: StrPath) -> np.ndarray:
     """The one (H, W) array of a `.mat` file, whatever its name."""
-    numeric = {
-        name: value for name, value in variables.items() if value.ndim == 2 and value.dtype.kind in "buif"
-    }
+    numeric = {name: value for name, value in variables.items() if value.ndim == 2 and value.dtype.kind in "buif"}
     matrices = [value for value in numeric.values() if value.size > 1 or len(numeric) == 1]
     if len(matrices) != 1 or matrices[0].size == 0:
-        raise InputError(
-            f"{path} must hold one H x W matrix, but has {sorted(variables)}: save the edge map alone."
-        )
+        raise InputError(f"{path} must hold one H x W matrix, but has {sorted(variables)}: save the edge map alone.")
     return np.ascontiguousarray(matrices[0])
 
 

@@ -1,6 +1,7 @@
 """List files, which name an image and its label on each line."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from ..errors import InputError
@@ -24,7 +25,7 @@ def read_pair_list(path: Path, root: Path) -> list[tuple[Path, list[Path]]]:
     for number, line in enumerate(map(str.strip, lines), 1):
         if not line or line.startswith("#"):
             continue
-        files = [root / name for name in _PATH.findall(line.replace("\\", "/"))[:2]]
+        files = [_as_stored(root, name) for name in _PATH.findall(line.replace("\\", "/"))[:2]]
         if len(files) < 2:
             raise InputError(
                 f"{path}, line {number}, is {line[:80]!r}: write an image's path, then its label's, in UTF-8."
@@ -38,3 +39,11 @@ def read_pair_list(path: Path, root: Path) -> list[tuple[Path, list[Path]]]:
             f"{path} lists {len(missing)} missing file(s): {name_some(missing)}. Mend the list or data_root."
         )
     return pairs
+
+
+def _as_stored(root: Path, name: str) -> Path:
+    """macOS spells accents with other code points, so a list and its files may differ in that."""
+    if name.isascii():
+        return root / name
+    spellings = [root / unicodedata.normalize(form, name) for form in ("NFC", "NFD")]
+    return next(filter(Path.is_file, spellings), root / name)

@@ -91,8 +91,13 @@ def pair_by_stem(
             derived[stem].append(partner)
         else:
             strays.append(partner)
-    # Beside a label `cat`, `cat_2` is the label of another picture.
-    strays += [partner for key in derived if key in exact for partner in derived[key]]
+    for key in derived:
+        if several and key in exact:
+            # Beside `cat`, `cat_2` may be a second annotator's, or belong to a picture that is not here.
+            raise InputError(
+                f"{owners[key]} has more than one {kinds[1]}, {name_some(exact[key] + derived[key])}: number "
+                f"every annotator's file, or give the numbered ones their own {kinds[0]}s."
+            )
     groups = {**derived, **exact}
 
     unpaired = [file for key, file in owners.items() if key not in groups]

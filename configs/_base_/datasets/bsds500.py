@@ -1,4 +1,6 @@
-# The paper's protocol: train on train + val, test on test. No images are left to validate on; see bsds500_val.py.
+# The paper's protocol: train on train + val, test on test. That leaves nothing to validate on.
+_base_ = ["./edges.py"]
+
 train_pipeline = [
     dict(type="LoadImage"),
     dict(type="LoadEdgeLabels"),
@@ -6,32 +8,5 @@ train_pipeline = [
     dict(type="EdgePseudoLabels"),
     dict(type="PackInputs"),
 ]
-test_pipeline = [dict(type="LoadImage"), dict(type="LoadEdgeLabels"), dict(type="PackInputs")]
-tta_pipeline = [
-    dict(type="LoadImage"),
-    dict(
-        type="TestTimeAug",
-        transforms=[
-            [dict(type="Resize", scale_factor=scale, keep_ratio=True) for scale in (0.5, 1.0, 1.5)],
-            [dict(type="RandomFlip", prob=prob, direction="horizontal") for prob in (0.0, 1.0)],
-            [dict(type="LoadEdgeLabels")],
-            [dict(type="PackInputs")],
-        ],
-    ),
-]
-
-train_dataloader = dict(
-    batch_size=3,
-    num_workers=2,
-    sampler=dict(type="InfiniteSampler", shuffle=True),
-    dataset=dict(type="BSDS500Dataset", splits=("train", "val"), pipeline=train_pipeline),
-)
-val_dataloader = None
-val_evaluator = None
-test_dataloader = dict(
-    batch_size=1,
-    num_workers=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(type="BSDS500Dataset", splits=("test",), pipeline=test_pipeline, test_mode=True),
-)
-test_evaluator = dict(type="EdgeMetric", tolerance=0.0075)
+train_dataloader = dict(dataset=dict(type="BSDS500Dataset", splits=("train", "val"), pipeline=train_pipeline))
+test_dataloader = dict(dataset=dict(type="BSDS500Dataset", splits=("test",)))

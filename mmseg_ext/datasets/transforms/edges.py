@@ -63,9 +63,7 @@ class RandomEdgeView(BaseTransform):
 
     def _draw_view(self, height: int, width: int) -> tuple[np.ndarray, tuple[int, int]]:
         """The 2 x 3 matrix from the image's pixel centres (x, y) to the view's, and the view's (H, W)."""
-        turns = (
-            np.random.rand() if isinstance(self.angles, str) else np.random.randint(self.angles) / self.angles
-        )
+        turns = np.random.rand() if isinstance(self.angles, str) else np.random.randint(self.angles) / self.angles
         cos, sin = round(math.cos(math.tau * turns), 12), round(math.sin(math.tau * turns), 12)
         turn = np.array([[cos, sin], [-sin, cos]]) * _FLIPS[np.random.randint(self.flips)]
         scale = min(1, (self.max_side or math.inf) / max(height, width))
@@ -121,13 +119,8 @@ class EdgePseudoLabels(BaseTransform):
     """
 
     def __init__(self, soft_thresholds: Sequence[float] = (0.5, 0.3, 0.1), binarize: bool = False) -> None:
-        if (
-            len(soft_thresholds) != 3
-            or not 1 >= soft_thresholds[0] >= soft_thresholds[1] >= soft_thresholds[2] > 0
-        ):
-            raise InputError(
-                f"soft_thresholds={soft_thresholds!r} is not three falling numbers in (0, 1]: mend it."
-            )
+        if len(soft_thresholds) != 3 or not 1 >= soft_thresholds[0] >= soft_thresholds[1] >= soft_thresholds[2] > 0:
+            raise InputError(f"soft_thresholds={soft_thresholds!r} is not three falling numbers in (0, 1]: mend it.")
         self.soft_thresholds, self.binarize = soft_thresholds, binarize
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,128 @@
+import struct
+import tracemalloc
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from mmseg_ext.errors import InputError
+from mmseg_ext.io import images
+from mmseg_ext.io.images import image_size, read_grey, read_image, to_bytes, to_rgb, write_image
+
+RGB = np.random.default_rng(0).integers(0, 256, (37, 53, 3), np.uint8)
+GREY = RGB[..., 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "picture", "twin"),
+    [
+        ("a.bmp", Image.fromarray(RGB), RGB),
+        ("a.TIF", Image.fromarray(RGB), RGB),
+        ("é b.webp", Image.fromarray(RGB), RGB),
+        ("rgba.png", Image.fromarray(np.dstack([RGB, GREY])), RGB),
+        ("cmyk.tif", Image.fromarray(RGB).convert("CMYK"), RGB),
+        ("grey.png", Image.fromarray(GREY), GREY),
+        ("grey_alpha.png", Image.fromarray(GREY).convert("LA"), GREY),
+        ("palette.png", Image.fromarray(GREY).convert("P"), GREY),
+        ("16.png", Image.fromarray(GREY.astype(np.uint16) * 257), GREY),
+        ("16.pgm", Image.fromarray(GREY.astype(np.uint16) * 257), GREY),
+        ("big_endian.tif", Image.fromarray((GREY.astype(np.uint16) * 257).astype(">u2")), GREY),
+        ("float.tif", Image.fromarray(GREY / np.float32(255)), GREY),
+        ("one.png", Image.fromarray(RGB[:1, :1]), RGB[:1, :1]),
+    ],
+)
+def test_every_form_reads_as_its_rgb_twin(tmp_path, name, picture, twin):
+    picture.save(tmp_path / name, lossless=True)
+    pixels = read_image(tmp_path / name)
+    assert pixels.dtype == np.uint8 and pixels.flags.writeable
+    np.testing.assert_array_equal(pixels, np.broadcast_to(np.atleast_3d(twin), (*twin.shape[:2], 3)))
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif"])
+@pytest.mark.parametrize("turn", range(1, 9))
+@pytest.mark.parametrize("band_pixels", [500, 10**6])
+def test_exif_rotation_equals_pillows(tmp_path, monkeypatch, suffix, turn, band_pixels):
+    monkeypatch.setattr(images, "_BAND_PIXELS", band_pixels)
+    path, exif = tmp_path / f"a{suffix}", Image.Exif()
+    exif[274] = turn
+    Image.fromarray(RGB).save(path, exif=exif)
+    with Image.open(path) as picture:
+        upright = ImageOps.exif_transpose(picture)
+    assert image_size(path) == ((53, 37) if turn >= 5 else (37, 53))
+    np.testing.assert_array_equal(read_image(path), upright)
+    np.testing.assert_array_equal(read_grey(path), upright.convert("L"))
+    np.testing.assert_array_equal(to_rgb(upright), upright)
+
+
+@pytest.mark.parametrize("grey", [GREY, GREY.astype(np.uint16) * 200, GREY * np.float32(0.5)])
+def test_grey_keeps_its_depth(tmp_path, grey):
+    Image.fromarray(grey).save(tmp_path / "a.tif")
+    np.testing.assert_array_equal(read_grey(tmp_path / "a.tif"), grey, strict=True)
+
+
+@pytest.mark.parametrize("array", [RGB, RGB / 255, RGB.astype(int), RGB * np.uint16(257), np.dstack([RGB, GREY])])
+def test_arrays_of_any_depth(array):
+    np.testing.assert_array_equal(to_rgb(array), RGB, strict=True)
+
+
+@pytest.mark.parametrize("shape", [(3, 20, 20), (5,), (0, 4, 3), (1, 4, 4, 3)])
+def test_other_arrays_are_refused(shape):
+    with pytest.raises(InputError, match="not a picture"):
+        to_rgb(np.zeros(shape, np.uint8))
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".bmp", ".tif"])
+@pytest.mark.parametrize("share", [0, 0.01, 0.6])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_truncated_file_is_named(tmp_path, suffix, share):
+    path = tmp_path / f"cut{suffix}"
+    write_image(path, RGB)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(InputError, match=rf"cut\{suffix} is truncated"):
+        read_image(path)
+
+
+def png_header(width, height):
+    chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0), b"IDAT"]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
+    )
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+def test_pixel_limit_lies_above_real_cameras(tmp_path):
+    path = tmp_path / "a.png"
+    path.write_bytes(png_header(16320, 12240))
+    assert image_size(path) == (12240, 16320)
+    for side in (16000, 100000):
+        path.write_bytes(png_header(side, side))
+        with pytest.raises(InputError, match="250 megapixels"):
+            read_image(path)
+
+
+def test_large_photo_is_not_copied_whole(tmp_path):
+    Image.new("RGB", (6000, 4000)).save(tmp_path / "a.jpg")
+    tracemalloc.start()
+    pixels = read_image(tmp_path / "a.jpg")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.25 * pixels.nbytes
+
+
+def test_bytes_are_rounded_and_clipped():
+    assert to_bytes(np.array([-1, 0.4 / 255, 0.6 / 255, 1, 2])).tolist() == [0, 0, 1, 255, 255]
+    np.testing.assert_array_equal(to_bytes(GREY / 255), GREY)
+
+
+@pytest.mark.parametrize("pixels", [GREY, RGB, np.dstack([RGB, GREY])])
+def test_written_pictures_read_back(tmp_path, pixels):
+    write_image(tmp_path / "new" / "a.png", pixels)
+    np.testing.assert_array_equal(Image.open(tmp_path / "new" / "a.png"), pixels)
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.txt"])
+def test_a_format_that_would_lose_the_picture_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match="end the name with"):
+        write_image(tmp_path / name, np.dstack([RGB, GREY]))
+    assert not list(tmp_path.iterdir())
