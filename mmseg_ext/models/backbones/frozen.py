@@ -94,9 +94,7 @@ class FrozenBackbone(BaseModule):
     def caching(self) -> bool:
         return self.training and self.cache is not None
 
-    def cached(
-        self, image: Tensor, compute: Callable[[Tensor], dict[str, Tensor]], settings: str
-    ) -> dict[str, Tensor]:
+    def cached(self, image: Tensor, compute: Callable[[Tensor], dict[str, Tensor]], settings: str) -> dict[str, Tensor]:
         """`compute(image)` for one image (1, C, H, W). Floats are rounded to half precision, hit or miss."""
         assert self.cache is not None
         device = image.device.type
@@ -105,6 +103,4 @@ class FrozenBackbone(BaseModule):
         if (entry := self.cache.get(key)) is None:
             entry = {k: (v.half() if v.is_floating_point() else v).cpu() for k, v in compute(image).items()}
             self.cache.put(key, entry)
-        return {
-            k: v.to(image.device, torch.float32 if v.is_floating_point() else None) for k, v in entry.items()
-        }
+        return {k: v.to(image.device, torch.float32 if v.is_floating_point() else None) for k, v in entry.items()}

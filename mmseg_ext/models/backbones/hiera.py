@@ -20,9 +20,7 @@ SIZES: dict[str, dict] = {
     "tiny": dict(width=96, heads=1, depths=(1, 2, 7, 2), global_blocks=(5, 7, 9)),
     "small": dict(width=96, heads=1, depths=(1, 2, 11, 2), global_blocks=(7, 10, 13)),
     "base-plus": dict(width=112, heads=2, depths=(2, 3, 16, 3), global_blocks=(12, 16, 20), positions=14),
-    "large": dict(
-        width=144, heads=2, depths=(2, 6, 36, 4), global_blocks=(23, 33, 43), windows=(8, 4, 16, 8)
-    ),
+    "large": dict(width=144, heads=2, depths=(2, 6, 36, 4), global_blocks=(23, 33, 43), windows=(8, 4, 16, 8)),
 }
 # The hub's prefix, then Meta's names.
 _RENAMES: Renames = (
@@ -69,9 +67,7 @@ def _attend(block: Any, tokens: Tensor) -> Tensor:
     attention, heads = block.attn, block.attn.num_attention_heads
     size = (tokens.shape[1], tokens.shape[2])
     window = (block.window_size, block.window_size) if block.window_size else size
-    query, key, value = pad_to_windows(project(attention.qkv, tokens), window, attention.qkv.bias).chunk(
-        3, -1
-    )
+    query, key, value = pad_to_windows(project(attention.qkv, tokens), window, attention.qkv.bias).chunk(3, -1)
     key, value = split_windows(key, window, heads), split_windows(value, window, heads)
     if block.query_stride:
         query, window, size = _pool(query), (window[0] // 2, window[1] // 2), (size[0] // 2, size[1] // 2)

@@ -8,9 +8,7 @@ from torch import Tensor, nn
 _ADAPTER = "default"
 
 
-def add_lora(
-    network: nn.Module, rank: int = 8, alpha: float = 32, dropout: float = 0.1, mlp: bool = False
-) -> None:
+def add_lora(network: nn.Module, rank: int = 8, alpha: float = 32, dropout: float = 0.1, mlp: bool = False) -> None:
     """Adapt `qkv` and `proj` of each block's attention and, with `mlp`, the two layers of its MLP."""
     from peft import LoraConfig, inject_adapter_in_model
 
@@ -21,9 +19,9 @@ def add_lora(
 
 def project(layer: Any, tokens: Tensor) -> Tensor:
     """`layer(tokens)`. A LoRA update is added inside its matrix product, which saves three passes over the output."""
-    if not hasattr(layer, "lora_A"):
-        return layer(tokens)
     rows = tokens.flatten(0, -2)
+    if not hasattr(layer, "lora_A"):
+        return layer(rows).unflatten(0, tokens.shape[:-1])
     output = layer.base_layer(rows)
     low_rank = layer.lora_A[_ADAPTER](layer.lora_dropout[_ADAPTER](rows))
     output.addmm_(low_rank, layer.lora_B[_ADAPTER].weight.T.to(output.dtype), alpha=layer.scaling[_ADAPTER])

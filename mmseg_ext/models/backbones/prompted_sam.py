@@ -35,9 +35,7 @@ class PromptedSAM(FrozenBackbone):
         grid: The prompts along each side.
     """
 
-    def __init__(
-        self, size: str | dict, weights: str, canvas: int = 1024, grid: int = 8, cache_gb: float = 0
-    ) -> None:
+    def __init__(self, size: str | dict, weights: str, canvas: int = 1024, grid: int = 8, cache_gb: float = 0) -> None:
         super().__init__(weights, cache_gb)
         architecture = look_up_size(size, SIZES)
         self.sam = self.load_pretrained(lambda: build_sam(architecture, canvas), to_meta_names)
@@ -66,9 +64,7 @@ class PromptedSAM(FrozenBackbone):
 
         entry = self.cached(image, compute, f"{self.canvas} {self.grid}") if self.caching else compute(image)
         # The mask embeddings are half a gigabyte, so they are decoded only as the neck takes them.
-        return entry, decoded or (
-            chunk for chunk, _ in self._decode(entry["embedding"], size, with_masks=False)
-        )
+        return entry, decoded or (chunk for chunk, _ in self._decode(entry["embedding"], size, with_masks=False))
 
     def _encode(self, image: Tensor) -> dict[str, Tensor]:
         blocks = run_blocks(self.sam.image_encoder, to_canvas(image, self.canvas))

@@ -31,18 +31,14 @@ def _read_image(attention: Any, tokens: Tensor, placed_image: Tensor, image: Ten
     return attention.out_proj(values.transpose(1, 2).flatten(2) + attention.v_proj.bias)
 
 
-def _write_image(
-    attention: Any, placed_tokens: Tensor, tokens: Tensor, placed_image: Tensor, image: Tensor
-) -> Tensor:
+def _write_image(attention: Any, placed_tokens: Tensor, tokens: Tensor, placed_image: Tensor, image: Tensor) -> Tensor:
     """The image (1 or P, L, C) plus what it gathers from the tokens (P, T, C): (P, L, C)."""
     key = _by_head(attention, attention.k_proj(placed_tokens))
     key = key * key.shape[-1] ** -0.5
     probes = (key @ _head_weights(attention, attention.q_proj.weight)).flatten(1, 2)
     offsets = key @ _head_weights(attention, attention.q_proj.bias[:, None])
     scores = (probes @ placed_image.mT.squeeze(0)).unflatten(1, key.shape[1:3]) + offsets
-    values = _by_head(attention, attention.v_proj(tokens)) @ _head_weights(
-        attention, attention.out_proj.weight.T
-    )
+    values = _by_head(attention, attention.v_proj(tokens)) @ _head_weights(attention, attention.out_proj.weight.T)
     # Each head's weights sum to one, so each can carry a share of the output's bias.
     values = values + attention.out_proj.bias / attention.num_heads
     return torch.baddbmm(image, scores.softmax(2).flatten(1, 2).mT, values.flatten(1, 2))
@@ -83,9 +79,7 @@ class PointDecoder:
             point = encoder.pe_layer.forward_with_coords(points[:, None] + 0.5, encoder.input_image_size)
         outputs = torch.cat([self.decoder.iou_token.weight, self.decoder.mask_tokens.weight])
         padding = encoder.not_a_point_embed.weight.expand_as(point)
-        return torch.cat(
-            [outputs.expand(len(points), -1, -1), point + encoder.point_embeddings[1].weight, padding], 1
-        )
+        return torch.cat([outputs.expand(len(points), -1, -1), point + encoder.point_embeddings[1].weight, padding], 1)
 
     def __call__(self, points: Tensor, with_masks: bool) -> tuple[Tensor, tuple[Tensor, Tensor] | None]:
         """Upscaled embeddings (P, 32, 4 S, 4 S) and, if asked, mask logits (P, 3, 4 S, 4 S) with IoUs (P, 3)."""
@@ -101,19 +95,13 @@ class PointDecoder:
             read = _read_image(layer.cross_attn_token_to_image, tokens + prompts, placed_image, image)
             tokens = layer.norm2(tokens + read)
             tokens = layer.norm3(tokens + layer.mlp(tokens))
-            image = _write_image(
-                layer.cross_attn_image_to_token, tokens + prompts, tokens, placed_image, image
-            )
+            image = _write_image(layer.cross_attn_image_to_token, tokens + prompts, tokens, placed_image, image)
             image = layer.norm4(image)
         upscaled = _upscale(self.decoder.output_upscaling, image, self.side)
         if not with_masks:
             return upscaled, None
-        read = _read_image(
-            transformer.final_attn_token_to_image, tokens + prompts, image + self.positions, image
-        )
+        read = _read_image(transformer.final_attn_token_to_image, tokens + prompts, image + self.positions, image)
         tokens = transformer.norm_final_attn(tokens + read)
-        filters = torch.stack(
-            [self.decoder.output_hypernetworks_mlps[i](tokens[:, 1 + i]) for i in (1, 2, 3)], 1
-        )
+        filters = torch.stack([self.decoder.output_hypernetworks_mlps[i](tokens[:, 1 + i]) for i in (1, 2, 3)], 1)
         masks = (filters @ upscaled.flatten(2)).unflatten(2, upscaled.shape[2:])
         return upscaled, (masks, self.decoder.iou_prediction_head(tokens[:, 0])[:, 1:])

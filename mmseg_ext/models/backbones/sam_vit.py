@@ -56,9 +56,7 @@ def _attend(block: Any, tokens: Tensor) -> Tensor:
 def _feed_forward(block: Any, tokens: Tensor) -> Tensor:
     rows = block.norm2(tokens).flatten(0, 2)
     parts = rows.split(_chunk_length(rows, 2 * rows.shape[1]))
-    return torch.cat([project(block.mlp.lin2, F.gelu(project(block.mlp.lin1, p))) for p in parts]).view(
-        tokens.shape
-    )
+    return torch.cat([project(block.mlp.lin2, F.gelu(project(block.mlp.lin1, p))) for p in parts]).view(tokens.shape)
 
 
 def run_blocks(encoder: Any, images: Tensor) -> Iterator[Tensor]:

@@ -17,9 +17,7 @@ def pad_to_windows(tokens: Tensor, window: tuple[int, int], fill: Tensor) -> Ten
 def split_windows(tokens: Tensor, window: tuple[int, int], heads: int) -> Tensor:
     """(B, H, W, C) -> (B * windows, heads, window area, C / heads)."""
     _, height, width, channels = tokens.shape
-    tokens = tokens.unflatten(2, (width // window[1], window[1])).unflatten(
-        1, (height // window[0], window[0])
-    )
+    tokens = tokens.unflatten(2, (width // window[1], window[1])).unflatten(1, (height // window[0], window[0]))
     return tokens.transpose(2, 3).reshape(-1, window[0] * window[1], heads, channels // heads).transpose(1, 2)
 
 

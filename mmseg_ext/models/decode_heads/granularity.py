@@ -49,9 +49,7 @@ class GranularityHead(BaseDecodeHead):
             loss_decode=loss_decode,
             init_cfg=None,
         )
-        self.fuse_medium, self.fuse_fine, self.fuse_final = (
-            nn.Conv2d(n * channels, channels, 1) for n in (2, 2, 3)
-        )
+        self.fuse_medium, self.fuse_fine, self.fuse_final = (nn.Conv2d(n * channels, channels, 1) for n in (2, 2, 3))
         self.loss_side = MODELS.build(loss_side) if loss_side else None
         self.loss_differ = MODELS.build(loss_differ) if loss_differ else None
         self.zeta = zeta
@@ -93,9 +91,7 @@ class GranularityHead(BaseDecodeHead):
         count = _join([x[None] for x in edge_counts])[0] if edge_counts else None
         return self.compute_losses(logits, _join(sides), draw, count)
 
-    def compute_losses(
-        self, logits: Tensor, sides: Tensor, draw: Tensor, count: Tensor | None
-    ) -> dict[str, Tensor]:
+    def compute_losses(self, logits: Tensor, sides: Tensor, draw: Tensor, count: Tensor | None) -> dict[str, Tensor]:
         """Equation 11, for logits (4, ...), side labels (3, ...), and the draw and count (...)."""
         final = self.loss_decode(logits[3], draw >= self.zeta, draw=draw, edge_count=count)
         losses = {self.loss_decode.loss_name: final}

@@ -32,9 +32,7 @@ class UNetHead(BaseDecodeHead):
             raise InputError("UNetHead can share a block only if every input has `channels` channels.")
         self.levels = len(widths)
         self.blocks = nn.ModuleList(self._block(width) for width in widths[: 1 if share_block else None])
-        self.side_classifiers = nn.ModuleList(
-            nn.Conv2d(self.channels, self.out_channels, 1) for _ in self.blocks[1:]
-        )
+        self.side_classifiers = nn.ModuleList(nn.Conv2d(self.channels, self.out_channels, 1) for _ in self.blocks[1:])
 
     def _block(self, in_channels: int) -> nn.Sequential:
         layers = [
@@ -58,18 +56,14 @@ class UNetHead(BaseDecodeHead):
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
         return self.cls_seg(self._decode(inputs)[-1]).float()
 
-    def loss(
-        self, inputs: Sequence[Tensor], batch_data_samples: SampleList, train_cfg: Any
-    ) -> dict[str, Tensor]:
+    def loss(self, inputs: Sequence[Tensor], batch_data_samples: SampleList, train_cfg: Any) -> dict[str, Tensor]:
         classifiers = [*(self.side_classifiers or [self.conv_seg] * (self.levels - 1)), self.cls_seg]
         labels = self._stack_batch_gt(batch_data_samples)[:, 0]
         criteria = self.loss_decode if isinstance(self.loss_decode, nn.ModuleList) else [self.loss_decode]
         losses: dict[str, Any] = {}
         for classify, maps in zip(classifiers, self._decode(inputs), strict=True):
             logits = classify(maps).float().contiguous()
-            logits = F.interpolate(
-                logits, labels.shape[1:], mode="bilinear", align_corners=self.align_corners
-            )
+            logits = F.interpolate(logits, labels.shape[1:], mode="bilinear", align_corners=self.align_corners)
             weight = self.sampler.sample(logits, labels[:, None]) if self.sampler else None
             for criterion in criteria:
                 loss = criterion(logits, labels, weight=weight, ignore_index=self.ignore_index)

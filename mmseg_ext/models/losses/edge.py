@@ -29,9 +29,7 @@ class BalancedBCELoss(nn.Module):
         for factor in (weight, counted):
             balance = balance if factor is None else balance * factor
         logits = logits.float().reshape(edge.shape)
-        return self.loss_weight * F.binary_cross_entropy_with_logits(
-            logits, edge.float(), balance, reduction="sum"
-        )
+        return self.loss_weight * F.binary_cross_entropy_with_logits(logits, edge.float(), balance, reduction="sum")
 
 
 @MODELS.register_module()

@@ -22,9 +22,7 @@ class StructureLoss(nn.Module):
         super().__init__()
         self.loss_weight, self.loss_name = loss_weight, loss_name
 
-    def forward(
-        self, logits: Tensor, labels: Tensor, weight: Tensor | None = None, ignore_index: int = 255
-    ) -> Tensor:
+    def forward(self, logits: Tensor, labels: Tensor, weight: Tensor | None = None, ignore_index: int = 255) -> Tensor:
         """Logits (B, 1, H, W), or (B, 2, H, W) for background and object; labels (B, H, W) in [0, 1]."""
         if logits.shape[1] > 2:
             raise ValueError("StructureLoss is for one object class. Use CrossEntropyLoss for more.")

@@ -30,9 +30,7 @@ class ReceptiveFieldBlock(nn.Module):
 
         self.branches = nn.ModuleList([conv(in_channels)])
         self.branches.extend(
-            nn.Sequential(
-                conv(in_channels), conv(channels, 1, k), conv(channels, k, 1), conv(channels, 3, 3, k)
-            )
+            nn.Sequential(conv(in_channels), conv(channels, 1, k), conv(channels, k, 1), conv(channels, 3, 3, k))
             for k in (3, 5, 7)
         )
         self.join = conv(4 * channels, 3, 3)
@@ -47,9 +45,7 @@ class ReceptiveFieldBlock(nn.Module):
 class RFBNeck(BaseModule):
     """Takes each level (B, in_channels[i], H, W) to (B, out_channels, H, W)."""
 
-    def __init__(
-        self, in_channels: Sequence[int], out_channels: int = 256, norm_cfg: dict | None = None
-    ) -> None:
+    def __init__(self, in_channels: Sequence[int], out_channels: int = 256, norm_cfg: dict | None = None) -> None:
         super().__init__()
         norm_cfg = norm_cfg or dict(type="BN")
         self.blocks = nn.ModuleList(ReceptiveFieldBlock(c, out_channels, norm_cfg) for c in in_channels)

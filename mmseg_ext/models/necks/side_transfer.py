@@ -92,7 +92,5 @@ class SideTransferNetwork(BaseModule):
         fused = self.fuse_detail(fused * self.medium_gate(medium).sigmoid(), detail)
         if images is not None:
             size = (images.shape[2], images.shape[3])
-            coarse, medium, fused = (
-                (restore if self.prompts else _resize)(x, size) for x in (coarse, medium, fused)
-            )
+            coarse, medium, fused = ((restore if self.prompts else _resize)(x, size) for x in (coarse, medium, fused))
         return coarse, medium, self.fine(fused)

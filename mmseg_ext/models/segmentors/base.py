@@ -64,9 +64,7 @@ class FusingSegmentor(EncoderDecoder):
             self.backbone.set_extra_state(state_dict[f"{prefix}backbone._extra_state"])
         faults = {
             "lacks": [key for key in own if key not in state_dict and not key.endswith("_extra_state")],
-            "has another shape of": [
-                k for k in own if k in state_dict and own[k].shape != state_dict[k].shape
-            ],
+            "has another shape of": [k for k in own if k in state_dict and own[k].shape != state_dict[k].shape],
             "also holds": [key for key in state_dict if key.startswith(prefix) and key not in own],
         }
         for fault, keys in faults.items():

@@ -69,13 +69,9 @@ class EdgeDetector(FusingSegmentor):
 
     def predict(self, inputs: Images, data_samples: OptSampleList = None) -> SampleList:
         samples = data_samples or [SegDataSample() for _ in inputs]
-        sizes = [
-            tuple(sample.get("ori_shape", x.shape[1:])) for sample, x in zip(samples, inputs, strict=True)
-        ]
+        sizes = [tuple(sample.get("ori_shape", x.shape[1:])) for sample, x in zip(samples, inputs, strict=True)]
         batches = same_size_batches(inputs if len(set(sizes)) == 1 else list(inputs))
-        maps = [
-            one for images, size in zip(batches, sizes, strict=False) for one in self._infer(images, size)
-        ]
+        maps = [one for images, size in zip(batches, sizes, strict=False) for one in self._infer(images, size)]
         for sample, one in zip(samples, maps, strict=True):
             if sample.get("flip"):
                 one = one.flip(_FLIPPED_AXES[sample.flip_direction])
@@ -87,13 +83,9 @@ class EdgeDetector(FusingSegmentor):
     def _infer(self, images: Tensor, original_size: tuple[int, ...]) -> Tensor:
         cfg = self.test_cfg
         if cfg.mode == "slide":
-            maps = predict_in_tiles(
-                self.probabilities, images, cfg.crop_size, cfg.stride, cfg.get("feather", False)
-            )
+            maps = predict_in_tiles(self.probabilities, images, cfg.crop_size, cfg.stride, cfg.get("feather", False))
         else:
             # From the original size, so that the scales of test-time augmentation stay apart.
             scale = min(1, cfg.resolution / (original_size[0] * original_size[1]) ** 0.5)
-            maps = self.probabilities(
-                _resize(images, [max(1, round(side * scale)) for side in images.shape[2:]])
-            )
+            maps = self.probabilities(_resize(images, [max(1, round(side * scale)) for side in images.shape[2:]]))
         return _resize(maps, original_size)

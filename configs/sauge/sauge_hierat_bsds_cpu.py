@@ -1,0 +1,7 @@
+# For a machine without a GPU: frozen Hiera-T, whose features of 300 images and their mirror images are cached.
+_base_ = "sauge_hierat_bsds_lora.py"
+
+model = dict(backbone=dict(tuning="frozen", cache_gb=8), neck=dict(dropout=0.15), train_cfg=dict(precision="reduced"))
+_base_.train_dataloader.dataset.pipeline[2] = dict(type="RandomEdgeView", angles=1, flips=2)
+train_dataloader = dict(batch_size=1, num_workers=0)
+train_cfg = dict(max_iters=5000)

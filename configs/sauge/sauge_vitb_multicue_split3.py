@@ -1,0 +1,4 @@
+_base_ = "sauge_vitb_multicue.py"
+
+train_dataloader = dict(dataset=dict(fold=3))
+test_dataloader = dict(dataset=dict(fold=3))

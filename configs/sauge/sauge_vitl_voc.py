@@ -1,0 +1,3 @@
+_base_ = ["sauge_vitb_voc.py", "../_base_/models/sam_vitl.py"]
+
+model = _base_.vitl

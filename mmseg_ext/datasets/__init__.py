@@ -1,0 +1,1 @@
+from . import edges, masks, transforms

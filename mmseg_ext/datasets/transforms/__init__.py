@@ -1,0 +1,1 @@
+from . import depth, edges, loading, masks, packing, trim
