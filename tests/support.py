@@ -11,8 +11,9 @@ import numpy as np
 from mmengine.config import Config, ConfigDict
 from mmengine.logging import MessageHub
 from mmengine.runner import Runner
-from mmengine.visualization import Visualizer
 from scipy.io import savemat
+
+from mmseg_ext.engine.visualizer import SoftMapVisualizer
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SAUGE = "sauge/sauge_vitb_bsds.py"
@@ -34,15 +35,11 @@ def tiny(model_cfg):
     elif backbone.type == "SAMViT":
         backbone.update(size=TINY_SAM, weights="random", out_indices=(0, 1, 2, 3))
         neck.update(in_channels=[32] * 4)
-    elif backbone.type == "Hiera":
-        backbone.update(size=TINY_HIERA, weights="random")
-        if neck.type:
-            neck.update(in_channels=TINY_PYRAMID)
-        else:
-            for head in heads:
-                head.in_channels = np.take(TINY_PYRAMID, head.in_index).tolist()
-    elif "ResNet" in backbone.type:
-        backbone.update(init_cfg=None)
+    else:
+        narrow_resnet = dict(stem_channels=8, base_channels=8, init_cfg=None)
+        backbone.update(dict(size=TINY_HIERA, weights="random") if backbone.type == "Hiera" else narrow_resnet)
+        for reader in [neck] if neck.type else heads:
+            reader.in_channels = np.take(TINY_PYRAMID, reader.get("in_index", range(4))).tolist()
     if neck.type in ("RFBNeck", "MultiLevelNeck"):
         neck.out_channels = 8
         for head in heads:
@@ -114,7 +111,7 @@ def run_tool(name, *arguments):
         return runners[0]
 
     # MMEngine would hand this run the visualiser and log values of an earlier one of the same name.
-    Visualizer._instance_dict.clear()
+    SoftMapVisualizer._instance_dict.clear()
     MessageHub._instance_dict.clear()
     with (
         mock.patch.object(sys, "argv", [name, *map(str, arguments)]),

@@ -9,9 +9,10 @@ default_hooks = dict(
     logger=dict(type="LoggerHook", interval=50, log_metric_by_epoch=False),
     checkpoint=dict(type="SafeCheckpointHook", by_epoch=False, interval=500, max_keep_ckpts=3),
     resume=dict(type="ResumeHook"),
-    visualization=dict(type="SegVisualizationHook"),
+    batch_norm=dict(type="AverageBatchNormHook"),
+    visualization=dict(type="PictureHook"),
 )
-visualizer = dict(type="SegLocalVisualizer", vis_backends=[dict(type="LocalVisBackend")], name="visualizer")
+visualizer = dict(type="SoftMapVisualizer", vis_backends=[dict(type="LocalVisBackend")], name="visualizer")
 log_processor = dict(by_epoch=False)
 log_level = "INFO"
 load_from = None

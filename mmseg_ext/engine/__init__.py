@@ -1,1 +1,1 @@
-from . import checkpoint_hook, loading, resume_hook
+from . import amp, checkpoint_hook, distributed, loading, resume_hook, visualization_hook, visualizer

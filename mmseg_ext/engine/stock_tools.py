@@ -5,14 +5,19 @@ import sys
 from pathlib import Path
 
 import mmseg
+import torch
 
 from ..errors import InputError
+from .distributed import allow_cpu_processes
 
 
 def run_stock_tool(name: str) -> None:
     """Run mmseg's `tools/<name>.py` on this process's arguments. Bad input ends it with one line."""
+    allow_cpu_processes()
     try:
         runpy.run_path(str(Path(mmseg.__file__).parent / ".mim" / "tools" / f"{name}.py"), run_name="__main__")
     except InputError as error:
         # A loader worker puts its traceback before the message.
         sys.exit(f"error: {str(error).strip().splitlines()[-1].removeprefix('mmseg_ext.errors.InputError: ')}")
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()

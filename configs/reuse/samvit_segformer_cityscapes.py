@@ -1,0 +1,3 @@
+_base_ = ["samvit_upernet_cityscapes.py"]
+
+model = dict(decode_head=dict(type="SegformerHead"))
