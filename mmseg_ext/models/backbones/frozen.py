@@ -11,6 +11,7 @@ from ...errors import InputError
 from ...io.cache import TensorCache, digest
 from ...io.weights import find_weights, read_tensors
 from .. import text
+from .kernels import compute_dtype
 
 RANDOM = "random"
 
@@ -97,9 +98,7 @@ class FrozenBackbone(BaseModule):
     def cached(self, image: Tensor, compute: Callable[[Tensor], dict[str, Tensor]], settings: str) -> dict[str, Tensor]:
         """`compute(image)` for one image (1, C, H, W). Floats are rounded to half precision, hit or miss."""
         assert self.cache is not None
-        device = image.device.type
-        precision = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else "full"
-        key = digest([image], f"{type(self).__name__} {self.fingerprint} {settings} {precision}")
+        key = digest([image], f"{type(self).__name__} {self.fingerprint} {settings} {compute_dtype(image)}")
         if (entry := self.cache.get(key)) is None:
             entry = {k: (v.half() if v.is_floating_point() else v).cpu() for k, v in compute(image).items()}
             self.cache.put(key, entry)

@@ -1,5 +1,6 @@
 """SAM 2's Hiera: the modules of `transformers`, run without its wasted work."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -12,6 +13,7 @@ from ...errors import InputError
 from ...io.cache import digest
 from ...io.weights import Renames, rename_keys
 from .frozen import FrozenBackbone, freeze, look_up_size
+from .kernels import attention
 from .lora import add_lora, project
 from .windows import join_windows, pad_to_windows, split_windows
 
@@ -62,25 +64,39 @@ def _pool(tokens: Tensor) -> Tensor:
     return F.max_pool2d(tokens.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
 
 
+def _positions(trunk: Any, size: Sequence[int]) -> Tensor:
+    """(H, W, C): the position embedding, stretched bicubically along one axis at a time, plus the windows'."""
+    coarse, window = trunk.pos_embed[0].permute(1, 2, 0), trunk.pos_embed_window[0].permute(1, 2, 0)
+    identity = torch.eye(len(coarse), device=coarse.device)[None, None]
+    rows, columns = (F.interpolate(identity, (side, len(coarse)), mode="bicubic")[0, 0] for side in size)
+    with torch.autocast(coarse.device.type, enabled=False):
+        stretched = columns @ (rows @ coarse.flatten(1)).unflatten(1, coarse.shape[1:])
+    side = len(window)
+    return (stretched.view(size[0] // side, side, size[1] // side, side, -1) + window[:, None]).view(*size, -1)
+
+
 def _attend(block: Any, tokens: Tensor) -> Tensor:
     """(B, H, W, C) -> (B, H, W, C), or (B, H / 2, W / 2, 2 C) in the first block of a stage."""
-    attention, heads = block.attn, block.attn.num_attention_heads
+    layers, heads = block.attn, block.attn.num_attention_heads
     size = (tokens.shape[1], tokens.shape[2])
     window = (block.window_size, block.window_size) if block.window_size else size
-    query, key, value = pad_to_windows(project(attention.qkv, tokens), window, attention.qkv.bias).chunk(3, -1)
-    key, value = split_windows(key, window, heads), split_windows(value, window, heads)
+    qkv = pad_to_windows(project(layers.qkv, tokens), window, layers.qkv.bias)
     if block.query_stride:
-        query, window, size = _pool(query), (window[0] // 2, window[1] // 2), (size[0] // 2, size[1] // 2)
-    attended = F.scaled_dot_product_attention(split_windows(query, window, heads), key, value)
-    return project(attention.proj, join_windows(attended, window, size))
+        query, rest = qkv.tensor_split([block.dim_out], -1)
+        key, value = split_windows(rest, window, 2 * heads).chunk(2, 1)
+        window, size = (window[0] // 2, window[1] // 2), (size[0] // 2, size[1] // 2)
+        query = split_windows(_pool(query), window, heads)
+    else:
+        query, key, value = split_windows(qkv, window, 3 * heads).chunk(3, 1)
+    return project(layers.proj, join_windows(attention(query, key, value), window, size))
 
 
 def _run_block(block: Any, tokens: Tensor) -> Tensor:
     normalised = block.layer_norm1(tokens)
     if block.query_stride:
-        tokens = _pool(block.proj(normalised))
+        tokens = _pool(project(block.proj, normalised))
     tokens = tokens + _attend(block, normalised)
-    hidden = F.gelu(project(block.mlp.proj_in, block.layer_norm2(tokens)))
+    hidden = project(block.mlp.proj_in, block.layer_norm2(tokens), gelu=True)
     return tokens + project(block.mlp.proj_out, hidden)
 
 
@@ -156,7 +172,7 @@ class Hiera(FrozenBackbone):
             images = F.interpolate(images, size, mode="bilinear")
         tokens = self.trunk.patch_embed.projection(images.contiguous(memory_format=torch.channels_last))
         tokens = tokens.permute(0, 2, 3, 1)
-        tokens = tokens + self.trunk._get_pos_embed(tokens.shape[1:3]).to(tokens.dtype)
+        tokens = tokens + _positions(self.trunk, tokens.shape[1:3]).to(tokens.dtype)
         stages = []
         for index, block in enumerate(self.trunk.blocks):
             if self.adapters:

@@ -3,7 +3,10 @@
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
+
+from .kernels import linear
 
 _ADAPTER = "default"
 
@@ -17,15 +20,16 @@ def add_lora(network: nn.Module, rank: int = 8, alpha: float = 32, dropout: floa
     inject_adapter_in_model(config, network, _ADAPTER)
 
 
-def project(layer: Any, tokens: Tensor) -> Tensor:
-    """`layer(tokens)`. A LoRA update is added inside its matrix product, which saves three passes over the output."""
+def project(layer: Any, tokens: Tensor, gelu: bool = False) -> Tensor:
+    """`layer(tokens)` for a linear layer, with or without LoRA, then optionally GELU."""
     rows = tokens.flatten(0, -2)
     if not hasattr(layer, "lora_A"):
-        return layer(rows).unflatten(0, tokens.shape[:-1])
-    output = layer.base_layer(rows)
+        return linear(rows, layer.weight, layer.bias, gelu).unflatten(0, tokens.shape[:-1])
+    output = linear(rows, layer.weight, layer.bias)
     low_rank = layer.lora_A[_ADAPTER](layer.lora_dropout[_ADAPTER](rows))
+    # Adding inside the product saves three of peft's passes over the output.
     output.addmm_(low_rank, layer.lora_B[_ADAPTER].weight.T.to(output.dtype), alpha=layer.scaling[_ADAPTER])
-    return output.unflatten(0, tokens.shape[:-1])
+    return (F.gelu(output) if gelu else output).unflatten(0, tokens.shape[:-1])
 
 
 @torch.no_grad()

@@ -10,6 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .kernels import compute_dtype, linear
+
 
 def _by_head(attention: Any, tokens: Tensor) -> Tensor:
     """(P, T, D) -> (P, heads, T, D / heads)."""
@@ -47,13 +49,14 @@ def _write_image(attention: Any, placed_tokens: Tensor, tokens: Tensor, placed_i
 def _upscale(layers: Any, image: Tensor, side: int) -> Tensor:
     """(P, side * side, 256) -> (P, 32, 4 side, 4 side). A 2 x 2 transposed convolution is a linear layer."""
 
-    def up(convolution: Any, x: Tensor) -> Tensor:
-        weight = convolution.weight.permute(2, 3, 1, 0).flatten(0, 2)
-        return F.linear(x, weight, convolution.bias.repeat(4)).unflatten(-1, (4, -1))
+    def up(convolution: Any, x: Tensor, gelu: bool) -> Tensor:
+        weight = convolution.weight.permute(2, 3, 1, 0).flatten(0, 2).to(x.dtype).contiguous()
+        rows = linear(x.flatten(0, -2), weight, convolution.bias.repeat(4).to(x.dtype), gelu)
+        return rows.view(-1, convolution.out_channels)
 
     first, norm, _, second, _ = layers
-    x = F.gelu(F.layer_norm(up(first, image), norm.weight.shape, norm.weight, norm.bias, norm.eps))
-    x = F.gelu(up(second, x)).view(len(image), side, side, 2, 2, 2, 2, -1)
+    x = F.gelu(F.layer_norm(up(first, image, gelu=False), norm.weight.shape, norm.weight, norm.bias, norm.eps))
+    x = up(second, x, gelu=True).view(len(image), side, side, 2, 2, 2, 2, -1)
     return x.permute(0, 1, 3, 5, 2, 4, 6, 7).reshape(len(image), 4 * side, 4 * side, -1).permute(0, 3, 1, 2)
 
 
@@ -67,9 +70,8 @@ class PointDecoder:
         # Angles need full precision.
         with torch.autocast(embedding.device.type, enabled=False):
             self.positions = self.prompt_encoder.get_dense_pe().flatten(2).mT.contiguous()
-        if torch.is_autocast_enabled(embedding.device.type):
-            dtype = torch.get_autocast_dtype(embedding.device.type)
-            self.image, self.positions = self.image.to(dtype), self.positions.to(dtype)
+        dtype = compute_dtype(self.image)
+        self.image, self.positions = self.image.to(dtype), self.positions.to(dtype)
         self.placed_image = self.image + self.positions
 
     def _tokens(self, points: Tensor) -> Tensor:

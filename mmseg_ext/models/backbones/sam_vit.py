@@ -10,53 +10,34 @@ from torch import Tensor, nn
 
 from ...errors import InputError
 from .frozen import FrozenBackbone, freeze, look_up_size
+from .kernels import attention, chunk_length
 from .lora import add_lora, project
 from .sam_modules import SIZES, build_encoder, to_meta_names
 from .windows import join_windows, pad_to_windows, split_windows
 
 
-def _chunk_length(tensor: Tensor, elements_each: int) -> int:
-    """How many items to take at once: on a CPU, few enough that their temporaries stay in its cache."""
-    budget = torch.get_num_threads() << 20 if tensor.is_cpu else 1 << 29
-    return max(1, budget // elements_each)
-
-
-def _attend_with_bias(query: Tensor, key: Tensor, value: Tensor, by_row: Tensor, by_column: Tensor) -> Tensor:
-    """Attention over (N, L, D), with the bias by_row (N, L, h) + by_column (N, L, w) built piece by piece."""
-    length = key.shape[1]
-    groups, rows = _chunk_length(query, length * length), _chunk_length(query, length)
-    outputs = []
-    for q, k, v, h, w in zip(*(t.split(groups) for t in (query, key, value, by_row, by_column)), strict=True):
-        for start in range(0, length, rows):
-            part = slice(start, start + rows)
-            bias = (h[:, part, :, None] + w[:, part, None, :]).flatten(2)
-            attended = F.scaled_dot_product_attention(q[None, :, part], k[None], v[None], bias[None])
-            outputs.append(attended[0].flatten(0, 1))
-    return torch.cat(outputs).view(query.shape)
-
-
 def _attend(block: Any, tokens: Tensor) -> Tensor:
     from segment_anything.modeling.image_encoder import get_rel_pos
 
-    attention, heads = block.attn, block.attn.num_heads
+    layers = block.attn
     size = (tokens.shape[1], tokens.shape[2])
     window = (block.window_size, block.window_size) if block.window_size else size
-    padded = pad_to_windows(project(attention.qkv, tokens), window, attention.qkv.bias)
-    query, key, value = (split_windows(part, window, heads).flatten(0, 1) for part in padded.chunk(3, -1))
+    qkv = pad_to_windows(project(layers.qkv, tokens), window, layers.qkv.bias)
+    query, key, value = split_windows(qkv, window, 3 * layers.num_heads).chunk(3, 1)
     with tokens.device:
-        row_codes = get_rel_pos(window[0], window[0], attention.rel_pos_h)
-        column_codes = get_rel_pos(window[1], window[1], attention.rel_pos_w)
-    grid = query.unflatten(1, window)
-    by_row = torch.einsum("nhwc,hkc->nhwk", grid, row_codes).flatten(1, 2).contiguous()
-    by_column = torch.einsum("nhwc,wkc->nhwk", grid, column_codes).flatten(1, 2).contiguous()
-    attended = _attend_with_bias(query, key, value, by_row, by_column).unflatten(0, (-1, heads))
-    return project(attention.proj, join_windows(attended, window, size))
+        row_codes = get_rel_pos(window[0], window[0], layers.rel_pos_h)
+        column_codes = get_rel_pos(window[1], window[1], layers.rel_pos_w)
+    grid = query.unflatten(2, window)
+    by_row = torch.einsum("bnhwc,hkc->bnhwk", grid, row_codes).flatten(2, 3).contiguous()
+    by_column = torch.einsum("bnhwc,wkc->bnhwk", grid, column_codes).flatten(2, 3).contiguous()
+    return project(layers.proj, join_windows(attention(query, key, value, (by_row, by_column)), window, size))
 
 
 def _feed_forward(block: Any, tokens: Tensor) -> Tensor:
     rows = block.norm2(tokens).flatten(0, 2)
-    parts = rows.split(_chunk_length(rows, 2 * rows.shape[1]))
-    return torch.cat([project(block.mlp.lin2, F.gelu(project(block.mlp.lin1, p))) for p in parts]).view(tokens.shape)
+    parts = rows.split(chunk_length(rows, 2 * rows.shape[1]))
+    outputs = [project(block.mlp.lin2, project(block.mlp.lin1, part, gelu=True)) for part in parts]
+    return torch.cat(outputs).view(tokens.shape)
 
 
 def run_blocks(encoder: Any, images: Tensor) -> Iterator[Tensor]:

@@ -1,0 +1,45 @@
+"""Timing a piece of work, and its peak memory."""
+
+import resource
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import NamedTuple
+
+import torch
+
+Work = Callable[[], object]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float
+
+
+def time_work(prepare: Callable[[str], Work], device: str, seconds: float = 3) -> Cost:
+    """The median of the calls that follow a warm-up: at least two, for at least `seconds`."""
+    accelerator = torch.get_device_module(device)
+    if device == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+    work = prepare(device)
+    for _ in range(3 if device == "cuda" else 1):
+        work()
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < seconds:
+        accelerator.synchronize()
+        start = time.perf_counter()
+        work()
+        accelerator.synchronize()
+        times.append(time.perf_counter() - start)
+    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return Cost(statistics.median(times), (torch.cuda.max_memory_allocated() if device == "cuda" else resident) / 1e9)
+
+
+def measure(prepare: Callable[[str], Work], device: str) -> Cost:
+    """On a CPU, in a process of its own, whose peak is then this work's."""
+    if device == "cuda":
+        return time_work(prepare, device, seconds=0.6)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(time_work, prepare, device).result()
