@@ -58,7 +58,7 @@ def edge_rows(maps: Path | None = None, images: int = 2) -> list[dict]:
         (read_edge_map(source) if maps else gradient_map(read_grey(source)), read_edge_labels(label))
         for label, (source,) in pair_by_stem(labels, sources)
     ]
-    # At 99 thresholds the baseline would need many minutes for the large frame.
+    # At 99 thresholds, or with more annotators, the baseline would need many minutes for the large frame.
     return [row("BSDS500", pairs, 99), row("1280 x 720 texture", [textured_frame(720, 1280)], 9)]
 
 
@@ -90,7 +90,7 @@ def gradient_map(grey: np.ndarray) -> np.ndarray:
     return magnitude / magnitude.max()
 
 
-def textured_frame(height: int, width: int, annotators: int = 5) -> tuple[np.ndarray, np.ndarray]:
+def textured_frame(height: int, width: int, annotators: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """An edge map with ridges everywhere, and labels that are the outlines of similar blobs."""
     random = np.random.default_rng(0)
 

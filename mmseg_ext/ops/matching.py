@@ -22,12 +22,12 @@ def match_levels(points: np.ndarray, shown: np.ndarray, label: np.ndarray, radiu
     of the label's pixels, in reading order, the index of its point or SINGLE. Equal optima are settled repeatably.
     """
     reach = int(min(radius, max(label.shape)))
-    rows, columns = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
+    rows, columns = np.indices((2 * reach + 1,) * 2).reshape(2, -1) - reach
     distances = np.hypot(rows, columns)
     near = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= radius)]
     point_at = np.full(np.add(label.shape, 2 * reach), SINGLE, np.int32)
     point_at[points[:, 0] + reach, points[:, 1] + reach] = np.arange(len(points))
-    steps = rows[near] * point_at.shape[1] + columns[near]
+    steps = rows[near] * (label.shape[1] + 2 * reach) + columns[near]
     costs = np.rint(100 * distances[near]).astype(np.int32)
     graph = _link(point_at.reshape(-1), len(points), np.flatnonzero(np.pad(label, reach)), steps, costs)
     return _match(np.ascontiguousarray(shown), *graph, costs[-1])
@@ -65,7 +65,8 @@ def _match(shown: np.ndarray, starts: np.ndarray, links: np.ndarray, max_cost: i
     price[:points] = ABSENT
     distance, parent = np.full(vertices, ABSENT, np.int64), np.empty(vertices, np.int32)
     reached = np.empty(vertices, np.int32)
-    heap = [(0, 0)]
+    heap = [(0, np.int64(0))]  # an entry that tells Numba the type
+    heap.clear()
 
     def settle(root: int) -> None:
         """Lower the price of a single pixel until it is matched or costs nothing."""
@@ -112,21 +113,22 @@ def _match(shown: np.ndarray, starts: np.ndarray, links: np.ndarray, max_cost: i
             vertex = parent[other]
             mate[other], mate[vertex], other = vertex, other, mate[vertex]
 
-    heap.clear()
     linked = np.flatnonzero(starts[1 : points + 1] > starts[:points])
+    roots = np.concatenate((linked, np.arange(points, vertices)))
     partners = np.empty((len(shown), vertices - points), np.int32)
     for level in range(len(shown)):
         for point in linked:
-            if shown[level, point] and price[point] == ABSENT:
+            if not shown[level, point] and price[point] != ABSENT:
+                if mate[point] != SINGLE:
+                    mate[mate[point]] = SINGLE
+                mate[point], price[point] = SINGLE, ABSENT
+            elif shown[level, point] and price[point] == ABSENT:
                 price[point] = 0
                 for link in range(starts[point], starts[point + 1]):
                     price[point] = max(price[point], bonus - links[link, 1] - price[links[link, 0]])
-                settle(point)
-        for point in linked:
-            if not shown[level, point] and price[point] != ABSENT:
-                partner, mate[point], price[point] = mate[point], SINGLE, ABSENT
-                if partner != SINGLE:
-                    mate[partner] = SINGLE
-                    settle(partner)
+        # Settling after all the changes lets a point that has only moved a little take over its old partner.
+        for root in roots:
+            if mate[root] == SINGLE and 0 < price[root] < ABSENT:
+                settle(root)
         partners[level] = mate[points:]
     return partners

@@ -25,7 +25,8 @@ def report(counts: np.ndarray, output_dir: Path | None = None) -> dict[str, floa
     for size in (3, 11):
         if size <= granularities:
             outputs[f"M{size}"] = best_candidates(by_alpha[:, :: (granularities - 1) // (size - 1)])
-    scores, curves = {}, {}
+    scores: dict[str, float] = {}
+    curves = {}
     for name, output in outputs.items():
         own = edge_scores(output)
         scores |= {f"{name}/{key}" if name else key: value for key, value in own.items()}

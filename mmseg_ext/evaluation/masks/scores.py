@@ -30,6 +30,8 @@ def score_mask(prediction: np.ndarray, label: np.ndarray, ignored: np.ndarray | 
         )
     prediction, classes = np.ascontiguousarray(prediction), np.ascontiguousarray(label > 128).view(np.uint8)
     if ignored is not None:
+        if ignored.all():
+            raise InputError("Every pixel is ignored: leave this image out.")
         classes[ignored] = IGNORED
     histograms, row, column = quadrant_histograms(prediction, classes)
     quadrants = histograms.reshape(4, 3, 256)[:, :IGNORED].astype(np.float64)
