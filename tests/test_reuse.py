@@ -88,3 +88,15 @@ def test_stock_fcn_head_and_mask_metric_leave_ignored_pixels_out(tmp_path):
     sample.seg_logits.data = (sample.gt_sem_seg.data > 0).float()
     runner.test_evaluator.process([sample])
     assert runner.test_evaluator.evaluate(1)["MAE"] == 0
+
+
+@pytest.mark.parametrize("name", ["samvit_upernet_cityscapes.py", "resnet_fcn_objects.py"])
+def test_amp_tta_out_and_pictures_with_a_stock_segmentor(name, tmp_path):
+    drawing = ["default_hooks.visualization.draw=True", "default_hooks.visualization.interval=2"]
+    trained = run_tool("train", config := small_crops(name, tmp_path), "--amp", "--cfg-options", *drawing)
+    assert np.isfinite(trained.message_hub.get_scalar("train/loss").data[0]).all()
+    assert len(list(tmp_path.rglob("train_2.png"))) == 1
+
+    flags = ["--tta", "--out", tmp_path / "maps", "--show-dir", tmp_path / "shown"]
+    run_tool("test", config, last_checkpoint(config), *flags)
+    assert [len(list((tmp_path / folder).rglob("*.png"))) for folder in ("maps", "shown")] == [2, 2]

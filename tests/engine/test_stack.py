@@ -1,12 +1,15 @@
 import importlib.metadata
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import mmseg
 import pytest
 
 from mmseg_ext.stack import refuse_both_stacks
+from tests.support import REPOSITORY, SAUGE, last_checkpoint, tiny_config
 
 LITE = any(importlib.metadata.distributions(name="mmcv-lite"))
 HEAVY = {"transformers", "peft", "numba", "segment_anything", "huggingface_hub", "matplotlib.pyplot", "gradio"}
@@ -49,3 +52,16 @@ def test_missing_operators_say_so_when_they_are_called():
 
     with pytest.raises(NotImplementedError, match="mmcv-lite has no compiled operator nms"):
         nms(torch.zeros(1, 4), torch.zeros(1), 0.5)
+
+
+def test_the_upstream_install_line_names_every_other_dependency():
+    project = pytest.importorskip("tomllib").loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+    line = (REPOSITORY / "docs/training.md").read_text().split("pip install --no-deps")[1].split("```")[0]
+    unnamed = set(project["dependencies"]) - set(shlex.split(line))
+    assert unnamed == {name for name in project["dependencies"] if name.startswith("onedl-")}
+
+
+def test_a_config_alone_brings_the_plugin_into_mmsegs_own_script(tmp_path):
+    config = tiny_config(SAUGE, tmp_path, steps=1)
+    python(Path(mmseg.__file__).parent / ".mim/tools/train.py", config, "--amp")
+    assert last_checkpoint(config).name == "iter_1.pth"

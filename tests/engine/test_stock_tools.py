@@ -39,6 +39,10 @@ def test_tta_saves_the_mean_probability_of_the_views(trained, tmp_path):
         for inputs, samples in zip(batch["inputs"], batch["data_samples"], strict=True)
     ]
     assert len(views) == 6 and not views[0].equal(views[1]) and not views[0].equal(views[2])
+    (mirrored,) = batch["data_samples"][1]
+    mirrored.set_metainfo(dict(flip=False))
+    (mirrored,) = runner.model.module.test_step(dict(inputs=batch["inputs"][1], data_samples=[mirrored]))
+    torch.testing.assert_close(mirrored.seg_logits.data[0].flip(1), views[1])
     saved = read_grey(min((tmp_path / "maps").rglob("?.png")))
     np.testing.assert_allclose(saved, 255 * torch.stack(views).mean(0), atol=0.501)
     assert len(list((tmp_path / "shown").rglob("test_*.png"))) == 3
