@@ -2,6 +2,6 @@
 _base_ = "sauge_hierat_bsds_lora.py"
 
 model = dict(
-    backbone=dict(size="large", weights="facebook/sam2.1-hiera-large", lora=dict(mlp=False)),
+    backbone=dict(size="large", weights="facebook/sam2.1-hiera-large", lora=dict(rank=16, alpha=16, mlp=False)),
     neck=dict(in_channels=[144, 288, 576, 1152], widths=[48, 96, 128, 128], pixel_width=24),
 )

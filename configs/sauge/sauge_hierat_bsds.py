@@ -5,7 +5,6 @@ _base_ = "sauge_hierat_bsds_lora.py"
 model = dict(
     type="DistilledEdgeDetector",
     teacher=dict(config="{{ fileDirname }}/sauge_hieral_bsds.py", checkpoint="mmseg-ext://edges-large"),
-    backbone=dict(lora=dict(rank=32, alpha=32)),
 )
 
 photo_pipeline = [

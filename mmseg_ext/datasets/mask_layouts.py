@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..io.images import IMAGE_SUFFIXES
-from ..io.pairing import require_files
+from ..io.pairing import require_files, without_noncam
 
 IMAGE_FOLDERS = ("images", "image", "imgs", "img", "im", "RGB", "{}-Image")
 MASK_FOLDERS = (
@@ -87,9 +87,8 @@ def find_folders(root: Path, name: str) -> Folders | None:
 
 
 def list_images(folders: Folders) -> list[Path]:
-    """The set's images, less those of COD10K that show no camouflaged object."""
     suffixes = (".jpg", ".jpeg") if folders.images == folders.masks else IMAGE_SUFFIXES
-    return [file for file in require_files(folders.images, suffixes) if not file.name.startswith("COD10K-NonCAM")]
+    return without_noncam(require_files(folders.images, suffixes))
 
 
 def list_masks(folders: Folders) -> list[Path]:

@@ -59,7 +59,7 @@ def read_edge_map(path: StrPath) -> np.ndarray:
     white = np.float32(1 if peak <= 1.001 else 255 if peak <= 255 else 65535)
     values = np.minimum(values.astype(np.float32), white)
     # A barely trained detector's map may be mostly light grey, so some white paper must show too.
-    dark_on_white = np.mean(values > 0.5 * white) > 0.5 and np.mean(values > 0.9 * white) > 0.1
+    dark_on_white = np.mean(values > 0.5 * white) > 0.5 and np.mean(values > 0.98 * white) > 0.1
     return (white - values if dark_on_white else values) / white
 
 

@@ -36,6 +36,11 @@ def list_files(folder: StrPath, suffixes: Iterable[str], recursive: bool = False
     return files
 
 
+def without_noncam(files: Iterable[Path]) -> list[Path]:
+    """COD10K is trained and scored without its pictures that show no camouflaged object."""
+    return [file for file in files if not file.name.startswith("COD10K-NonCAM")]
+
+
 def require_files(folder: StrPath, suffixes: Sequence[str], recursive: bool = False) -> list[Path]:
     """`list_files`, for a folder that must not be empty."""
     files = list_files(folder, suffixes, recursive)

@@ -7,7 +7,7 @@ model = dict(
         type="Hiera",
         size="tiny",
         weights="facebook/sam2.1-hiera-tiny",
-        lora=dict(rank=16, alpha=16, dropout=0, mlp=True),
+        lora=dict(rank=32, alpha=32, dropout=0, mlp=True),
     ),
     neck=dict(_delete_=True, type="PyramidSideNetwork", in_channels=[96, 192, 384, 768]),
     decode_head=dict(channels=4),

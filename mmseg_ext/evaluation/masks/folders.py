@@ -5,7 +5,7 @@ from pathlib import Path
 from ...io.files import StrPath
 from ...io.images import IMAGE_SUFFIXES, read_grey, to_8_bits
 from ...io.labels import read_mask
-from ...io.pairing import check_same_size
+from ...io.pairing import check_same_size, without_noncam
 from ..folders import files_to_score, pair_predictions, score_pairs
 from .report import write_csv, write_plots
 from .scores import MaskScores, score_mask, summarise
@@ -31,8 +31,7 @@ def score_mask_folder(
 
 
 def _masks(folder: StrPath) -> list[Path]:
-    """COD10K is scored without its pictures that show no camouflaged object."""
-    return [path for path in files_to_score(folder, IMAGE_SUFFIXES) if not path.name.startswith("COD10K-NonCAM")]
+    return without_noncam(files_to_score(folder, IMAGE_SUFFIXES))
 
 
 def _score_files(prediction: Path, labels: list[Path]) -> tuple[str, MaskScores]:

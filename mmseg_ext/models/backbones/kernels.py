@@ -33,7 +33,7 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool 
     if not _has_onednn(rows):
         output = F.linear(rows, weight, bias)
     elif not (rows.requires_grad or weight.requires_grad) and dtype == weight.dtype:
-        activation = ("gelu", [], "none") if gelu else ("none", [], "")
+        activation: tuple = ("gelu", [], "none") if gelu else ("none", [], "")
         return torch.ops.mkldnn._linear_pointwise(rows.to(dtype), weight, bias, *activation)
     elif dtype == torch.float32:
         # As a convolution, which unlike the operator above has a gradient.

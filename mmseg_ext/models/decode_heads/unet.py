@@ -57,11 +57,11 @@ class UNetHead(BaseDecodeHead):
         return self.cls_seg(self._decode(inputs)[-1]).float()
 
     def loss(self, inputs: Sequence[Tensor], batch_data_samples: SampleList, train_cfg: Any) -> dict[str, Tensor]:
-        classifiers = [*(self.side_classifiers or [self.conv_seg] * (self.levels - 1)), self.cls_seg]
+        sides: list[Any] = list(self.side_classifiers) or [self.conv_seg] * (self.levels - 1)
         labels = self._stack_batch_gt(batch_data_samples)[:, 0]
         criteria = self.loss_decode if isinstance(self.loss_decode, nn.ModuleList) else [self.loss_decode]
         losses: dict[str, Any] = {}
-        for classify, maps in zip(classifiers, self._decode(inputs), strict=True):
+        for classify, maps in zip([*sides, self.cls_seg], self._decode(inputs), strict=True):
             logits = classify(maps).float().contiguous()
             logits = F.interpolate(logits, labels.shape[1:], mode="bilinear", align_corners=self.align_corners)
             weight = self.sampler.sample(logits, labels[:, None]) if self.sampler else None

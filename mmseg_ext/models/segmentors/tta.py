@@ -1,3 +1,4 @@
+import torch
 from mmengine.model import BaseTTAModel
 from mmengine.structures import PixelData
 from mmseg.registry import MODELS
@@ -16,11 +17,11 @@ class ProbabilityTTAModel(BaseTTAModel):
         for views in data_samples_list:
             sample, maps = views[0], [view.seg_logits.data for view in views]
             if len(maps[0]) == 1:
-                mean = sum(maps) / len(views)
+                mean = torch.stack(maps).mean(0)
                 classes = (mean > self.module.decode_head.threshold).to(sample.pred_sem_seg.data)
             else:
                 # With several channels, seg_logits must stay logits.
-                mean = (sum(x.softmax(0) for x in maps) / len(views)).clamp_min(1e-12).log()
+                mean = torch.stack(maps).softmax(1).mean(0).clamp_min(1e-12).log()
                 classes = mean.argmax(0, keepdim=True)
             sample.seg_logits, sample.pred_sem_seg = PixelData(data=mean), PixelData(data=classes)
             if "pred_sides" in sample:

@@ -1,0 +1,103 @@
+"""Every config of the two methods trains and tests through the stock tools, with a small backbone."""
+
+import math
+import shutil
+
+import cv2
+import pytest
+import torch
+from mmengine import Config
+from mmseg.registry import MODELS
+
+from tests.depth_helpers import save_depth_model
+from tests.support import (
+    REPOSITORY,
+    last_checkpoint,
+    run_tool,
+    scene,
+    tiny,
+    tiny_config,
+    write,
+    write_bsds,
+    write_masks,
+)
+
+CONFIGS = sorted(
+    f"{p.parent.name}/{p.name}" for m in ("sauge", "bed_sam2") for p in REPOSITORY.glob(f"configs/{m}/*.py")
+)
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    root = tmp_path_factory.mktemp("data")
+    write_bsds(root)
+    for name in (
+        "DUTS-TR",
+        "DUTS-TE",
+        "NJU2K-TR",
+        "NLPR-TR",
+        "SIP",
+        "CAMO-TR",
+        "COD10K-TR",
+        "NC4K",
+        "RGBD-sample",
+        "my_masks",
+    ):
+        write_masks(root / name, count=5)
+    for seed in range(5):
+        image, mask = scene(seed)
+        for images, label in (
+            ("my_edges/images", f"my_edges/labels/{seed}.png"),
+            ("Multicue/images", f"Multicue/ground-truth/images/edges/{seed}.1.png"),
+            ("NYUD/test/Images", f"NYUD/test/GT/{seed}.png"),
+            ("PASCAL/aug_data", f"PASCAL/aug_gt/{seed}.png"),
+        ):
+            write(root / images / f"{seed}.png", image)
+            write(root / label, cv2.Canny(mask, 1, 2))
+    (root / "PASCAL/train_pair.lst").write_text("aug_data/0.png aug_gt/0.png\naug_data/1.png aug_gt/1.png\n")
+    shutil.copytree(root / "my_edges", root / "shapes")
+    save_depth_model(root / "depth_model")
+    return root
+
+
+def untrained(config, path):
+    """A checkpoint that fits the config."""
+    model = tiny(Config.fromfile(config).model)
+    model.data_preprocessor = None
+    torch.save({"state_dict": MODELS.build(model).state_dict(), "meta": {}}, path)
+    return path
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_config_trains_and_tests(name, data, tmp_path, monkeypatch):
+    monkeypatch.setenv("MMSEG_EXT_DATA", str(data))
+    monkeypatch.setenv("BED_DEPTH_MODEL", str(data / "depth_model"))
+    cfg = Config.fromfile(REPOSITORY / "configs" / name)
+    if cfg.train_dataloader is None:
+        cfg.model = tiny(cfg.model)
+        cfg.dump(config := tmp_path / "config.py")
+        checkpoint = untrained(config, tmp_path / "given.pth")
+    else:
+        # Warm-up and one-cycle schedules do not fit one step.
+        options = {"param_scheduler": None, "train_dataloader.dataset.indices": 2, "test_dataloader.dataset.indices": 1}
+        if cfg.load_from:
+            options["load_from"] = str(untrained(REPOSITORY / "configs" / name, tmp_path / "start.pth"))
+        if "teacher" in cfg.model:
+            del options["train_dataloader.dataset.indices"]
+            teacher = tiny_config(cfg.model.teacher.config, tmp_path / "teacher")
+            checkpoint = untrained(teacher, tmp_path / "teacher.pth")
+            options["model.teacher"] = dict(config=str(teacher), checkpoint=str(checkpoint))
+        config = tiny_config(name, tmp_path, steps=1, **options)
+        runner = run_tool("train", config)
+        assert math.isfinite(runner.message_hub.get_scalar("train/loss").current())
+        checkpoint = last_checkpoint(config)
+    scores = run_tool("test", config, checkpoint, "--work-dir", tmp_path).scores
+    assert 0 <= scores["ODS" if name.startswith("sauge") else "Sm"] <= 1
+
+
+def test_fine_tuning_starts_from_the_last_step_of_pre_training():
+    for size in ("vitb", "vitl"):
+        first, second = (
+            Config.fromfile(REPOSITORY / f"configs/sauge/sauge_{size}_{n}.py") for n in ("voc", "voc_bsds")
+        )
+        assert second.load_from == f"work_dirs/sauge_{size}_voc/iter_{first.train_cfg.max_iters}.pth"
