@@ -1,3 +1,9 @@
-from setuptools import setup
+from setuptools import find_packages, setup
 
-setup()
+# Here, because pyproject.toml cannot both find packages and place configs/ inside one.
+setup(
+    packages=[*find_packages(include=["mmseg_ext*"]), "mmseg_ext.configs"],
+    package_dir={"mmseg_ext.configs": "configs"},
+    package_data={"mmseg_ext": ["weights/*.safetensors"], "mmseg_ext.configs": ["**/*.py"]},
+    include_package_data=False,
+)

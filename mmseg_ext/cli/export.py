@@ -1,0 +1,32 @@
+"""`mmseg-ext export`."""
+
+import argparse
+from pathlib import Path
+
+from ..apis.export import export_onnx
+from .predicting import add_model_arguments
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
+        "export",
+        help="write a model as ONNX",
+        description="Write a model as one ONNX file with a free batch size, and check it against torch.",
+    )
+    parser.add_argument("-o", "--out", type=Path, metavar="FILE", help="default: <model>.onnx")
+    parser.add_argument(
+        "--size",
+        nargs=2,
+        type=int,
+        metavar=("HEIGHT", "WIDTH"),
+        help="of the input (default: 320 480 for edges, and a mask model's own)",
+    )
+    add_model_arguments(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    model = args.model or args.config
+    out = args.out or Path(f"{Path(model).stem}.onnx")
+    difference = export_onnx(model, out, args.checkpoint, args.size)
+    print(f"Wrote {out} ({out.stat().st_size / 1e6:.0f} MB). Its probabilities are within {difference:.1e} of torch's.")

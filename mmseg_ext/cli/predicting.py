@@ -1,0 +1,55 @@
+"""What the commands that run a model share."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..apis.batch import Batch, Output
+from ..apis.inferencers import Inferencer
+from ..apis.zoo import DEFAULTS, ZOO
+from ..models.inference import PRECISIONS
+
+
+def add_model_arguments(parser: argparse.ArgumentParser, task: str | None = None) -> None:
+    """With no `task`, any model will do and one must be named."""
+    group = parser.add_argument_group("model")
+    choice = group.add_mutually_exclusive_group(required=task is None)
+    names = [name for name, model in ZOO.items() if task in (None, model.task)]
+    default = f" (default: {DEFAULTS[task]})" if task else ""
+    choice.add_argument("--model", choices=names, help=f"a shipped model{default}")
+    choice.add_argument("--config", metavar="C", help="a config file of your own, or one of the package's")
+    group.add_argument("--checkpoint", metavar="K", help="the weights for --config: a file or URL")
+
+
+def add_device_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("hardware")
+    group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    group.add_argument(
+        "--precision", choices=PRECISIONS, help="reduced is bfloat16, where that is faster (default: the model's)"
+    )
+
+
+def add_file_arguments(parser: argparse.ArgumentParser, task: str) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="pictures, videos or folders of them")
+    parser.add_argument("-o", "--out", type=Path, required=True, metavar="OUT_DIR", help="the folder to write to")
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="redo finished outputs and replace other files in the way (default: resume); inputs are always kept",
+    )
+    add_model_arguments(parser, task)
+    add_device_arguments(parser)
+
+
+def model_arguments(args: argparse.Namespace) -> dict:
+    return dict(model=args.model or args.config, weights=args.checkpoint, device=args.device, precision=args.precision)
+
+
+def run_batch(
+    args: argparse.Namespace, inferencer: Inferencer, outputs: Sequence[Output], depth: Path | None = None
+) -> int:
+    batch = Batch(inferencer, outputs, args.out, depth, args.overwrite)
+    batch.run(args.inputs)
+    counts = {f"written to {args.out}": batch.written, "up to date": batch.up_to_date, "failed": batch.failed}
+    print(", ".join(f"{len(inputs)} {outcome}" for outcome, inputs in counts.items() if inputs))
+    return 1 if batch.failed else 0
