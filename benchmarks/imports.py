@@ -1,7 +1,4 @@
-"""What `import mmseg_ext` costs after `import mmseg.models`, in fresh interpreters.
-
-python benchmarks/imports.py
-"""
+"""What `import mmseg_ext` costs after `import mmseg.models`, in fresh interpreters."""
 
 import json
 import statistics
@@ -24,7 +21,3 @@ def measure(repeats: int = 5) -> list[dict]:
     runs = [json.loads(subprocess.run(command, capture_output=True, check=True).stdout) for _ in range(repeats)]
     stock, plugin = (round(statistics.median(times), 3) for times in zip(*runs, strict=True))
     return [dict(mmseg_models_seconds=stock, plugin_extra_seconds=plugin)]
-
-
-if __name__ == "__main__":
-    print(*measure())

@@ -1,9 +1,5 @@
-"""Samples a second that one core delivers from the mask training pipeline, with each kind of fourth channel.
+"""Samples a second that one core delivers from the mask training pipeline, with each kind of fourth channel."""
 
-python benchmarks/pipeline.py RGBD-sample --source sensor
-"""
-
-import argparse
 import time
 from pathlib import Path
 
@@ -45,13 +41,3 @@ def measure(
             dict(set=name, size=pipeline[2].size, channel=channel, samples_per_second=round(samples / seconds, 1))
         )
     return rows
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("name", nargs="?", default="DUTS-TR", help="a set or a folder")
-    parser.add_argument("--source", choices=("monocular", "sensor"), default="monocular")
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="the monocular depth model")
-    parser.add_argument("--samples", type=int, default=200)
-    for row in measure(**vars(parser.parse_args())):
-        print(row)

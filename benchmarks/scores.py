@@ -1,9 +1,8 @@
 """Our scores beside pyEdgeEval's and PySODMetrics', in CPU seconds an image on one core.
 
-Run `python benchmarks/scores.py`, with BSDS500 and DUTS-TE under $MMSEG_EXT_DATA. Decoding files is not timed.
+Decoding files is not timed.
 """
 
-import argparse
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -109,12 +108,3 @@ def imperfect_copy(label: np.ndarray) -> np.ndarray:
     shifted = np.roll(label, len(label) // 50, axis=(0, 1)) / np.float32(255)
     noise = np.random.default_rng(0).normal(0, 0.02, label.shape)
     return to_bytes(cv2.blur(shifted, (9, 9)) * 0.94 + 0.03 + noise)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--edge-maps", type=Path, metavar="DIR", help="a detector's maps of the BSDS500 test set")
-    args = parser.parse_args()
-    for result in (*mask_rows(), *edge_rows(args.edge_maps)):
-        theirs, ours = result["baseline_s"], result["ours_s"]
-        print(f"{result['work']:50} {theirs:9.4f} s {ours:9.4f} s {theirs / ours:7.1f}x")
