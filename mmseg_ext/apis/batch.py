@@ -1,6 +1,7 @@
 """Running a model over files, folders and videos, so that nothing is lost and nothing is done twice."""
 
 import hashlib
+import math
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -17,11 +18,15 @@ from tqdm import tqdm
 from ..datasets.monocular import _digest as file_digest
 from ..errors import InputError
 from ..io.depth import pair_depth
+from ..io.images import image_size
 from ..io.photos import to_photo, write_stamped_png
 from ..io.video import open_video, write_video
 from .inferencers import Inferencer
 from .jobs import Job, find_jobs, is_video, read_stamp
 from .overlap import run_overlapped
+
+# Edges are four float maps. Larger photos go one at a time, which keeps 24 megapixels within 3 GB.
+_OVERLAPPED_PIXELS = 13_000_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,13 @@ def _identity(path: Path) -> tuple[int, int]:
     """Equal for every name of one file."""
     status = path.stat()
     return status.st_dev, status.st_ino
+
+
+def _is_large(picture: Path) -> bool:
+    try:
+        return math.prod(image_size(picture)) > _OVERLAPPED_PIXELS
+    except InputError:  # Reading it will report it.
+        return False
 
 
 class Batch:
@@ -97,11 +109,14 @@ class Batch:
         if jobs:
             self.out.mkdir(parents=True, exist_ok=True)
         with tqdm(total=len(jobs), unit="file", disable=len(jobs) < 2 or None) as self._progress:
-            run_overlapped(
-                (self._attempt(self._read, job) for job in jobs if not is_video(job.source)),
-                lambda read: self._attempt(self._predict, *read),
-                lambda predicted: self._attempt(self._write, *predicted),
-            )
+            pictures = [job for job in jobs if not is_video(job.source)]
+            alone = {job: [job] for job in pictures if self.inferencer.task == "edges" and _is_large(job.source)}
+            for group in ([job for job in pictures if job not in alone], *alone.values()):
+                run_overlapped(
+                    (self._attempt(self._read, job) for job in group),
+                    lambda read: self._attempt(self._predict, *read),
+                    lambda predicted: self._attempt(self._write, *predicted),
+                )
             for job in jobs:
                 if is_video(job.source):
                     self._attempt(self._convert_video, job)
@@ -144,6 +159,8 @@ class Batch:
             self._fail(job.source, error)
         except (MemoryError, torch.OutOfMemoryError):
             self._fail(job.source, InputError("Out of memory: scale the picture down, or lower the resolution."))
+        except Exception as error:  # Decoders raise many types, and torch a RuntimeError when the CPU's memory is full.
+            self._fail(job.source, InputError(f"{type(error).__name__}: {error}"))
 
     def _fail(self, source: Path, error: Exception) -> None:
         tqdm.write(f"mmseg-ext: {error}" if str(source) in str(error) else f"mmseg-ext: {source}: {error}", sys.stderr)

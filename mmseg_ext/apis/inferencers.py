@@ -192,7 +192,9 @@ class EdgeInferencer(Inferencer[EdgeResult]):
             self.model.test_cfg.update(TILES if tiles else dict(mode="whole", resolution=resolution))
 
     def _result(self, sample: SegDataSample, photo: Photo) -> EdgeResult:
-        return EdgeResult(_foreground(sample.seg_logits.data), sample.pred_sides.data.float().cpu().numpy())
+        final, settings = _foreground(sample.seg_logits.data), self.model.test_cfg
+        scale = 1 if settings.mode == "slide" else min(1, settings.resolution / final.size**0.5)
+        return EdgeResult(final, sample.pred_sides.data.float().cpu().numpy(), scale)
 
 
 class MaskInferencer(Inferencer[MaskResult]):

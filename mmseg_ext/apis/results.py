@@ -12,8 +12,6 @@ from ..ops.granularity import blend
 from ..ops.matting import cut_out
 
 _BAND_PIXELS = 1 << 18
-# Fainter ridges are noise, and would join the real ones.
-_FAINTEST_LINE = 3
 
 
 def _map_bytes(shape: tuple[int, ...], rows_of: Callable[[slice], np.ndarray]) -> np.ndarray:
@@ -26,25 +24,16 @@ def _map_bytes(shape: tuple[int, ...], rows_of: Callable[[slice], np.ndarray]) -
     return pixels
 
 
-def _thin_lines(edges: np.ndarray) -> np.ndarray:
-    """uint8 (H, W): the ridges of probabilities (H, W), one pixel wide."""
-    from ..ops.nms import suppress_non_maxima
-    from ..ops.thinning import thin_levels
-
-    ridges = _map_bytes(edges.shape, suppress_non_maxima(edges).__getitem__)
-    # Suppression alone leaves the flat top of a wide ridge.
-    points, _ = thin_levels(ridges, np.array([_FAINTEST_LINE]))
-    lines = np.zeros_like(ridges)
-    lines[tuple(points.T)] = ridges[tuple(points.T)]
-    return lines
-
-
 @dataclass(frozen=True, eq=False)
 class EdgeResult:
-    """float32 `probabilities` (H, W), the final map, and `sides` (3, H, W): coarse, medium and fine."""
+    """float32 `probabilities` (H, W), the final map, and `sides` (3, H, W): coarse, medium and fine.
+
+    The model saw the picture at `scale` times its size.
+    """
 
     probabilities: np.ndarray
     sides: np.ndarray = field(repr=False)
+    scale: float = 1
 
     def at(self, granularity: float | None) -> np.ndarray:
         """float32 (H, W) from 0, coarse, to 1, fine. None is the final map."""
@@ -53,7 +42,9 @@ class EdgeResult:
     def to_image(self, granularity: float | None = None, thin: bool = False, invert: bool = False) -> Image.Image:
         """An 8-bit grey picture, bright on edges. `thin` makes lines one pixel wide, and `invert` dark on white."""
         if thin:
-            pixels = _thin_lines(self.at(granularity))
+            from ..ops.lines import thin_lines
+
+            pixels = thin_lines(self.at(granularity), self.scale)
         else:
             pixels = _map_bytes(
                 self.probabilities.shape,

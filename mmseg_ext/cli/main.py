@@ -1,6 +1,8 @@
 """The `mmseg-ext` command. Each command's module has `add_parser`, which sets `run` on its arguments."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -21,6 +23,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Otherwise Python's exit searches all of torch's and transformers' objects for garbage.
+    atexit.register(gc.freeze)
     args = build_parser().parse_args(argv)
     try:
         return args.run(args) or 0

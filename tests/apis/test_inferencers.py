@@ -72,7 +72,8 @@ def test_resolution_and_tiles_set_what_the_backbone_sees():
     def sizes_seen(**options):
         infer, sizes = EdgeInferencer(*tiny_model("edges"), **options), []
         infer.model.fused().neck.register_forward_pre_hook(lambda _, inputs: sizes.append(inputs[1].shape[2:]))
-        assert infer(scene(0, (40, 640))[0]).sides.shape == (3, 40, 640)
+        result = infer(scene(0, (40, 640))[0])
+        assert result.sides.shape == (3, 40, 640) and result.scale == sizes[0][0] / 40
         return sizes
 
     assert sizes_seen(resolution=80) == [(20, 320)]

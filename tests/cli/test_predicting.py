@@ -9,6 +9,7 @@ import torch
 from PIL import Image, ImageCms
 
 from mmseg_ext.apis import EdgeInferencer
+from mmseg_ext.io.photos import to_photo
 from mmseg_ext.models import EdgeDetector
 from tests.support import run_tool, write_bsds, write_masks
 from tests.tiny_models import command, edges, mask, names, photo, pixels, tiny_model
@@ -16,6 +17,7 @@ from tests.tiny_models import command, edges, mask, names, photo, pixels, tiny_m
 
 @pytest.fixture(autouse=True)
 def in_tmp_path(tmp_path, monkeypatch):
+    tiny_model("edges")  # Making it runs it, which tests that count passes must not see.
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MMSEG_EXT_DATA", str(tmp_path))
 
@@ -132,6 +134,33 @@ def test_bad_files_are_named_and_the_rest_go_on(tmp_path, capsys):
     output = capsys.readouterr()
     assert names(tmp_path / "out") == ["good.png"] and output.out.endswith("1 written to out, 7 failed\n")
     assert [output.err.count(name) for name in (*bad, "link.jpg", "missing.jpg", "bare")].count(0) == 0
+
+
+def test_a_picture_that_the_model_fails_on_costs_only_itself(tmp_path, capsys):
+    def run(model, images, original=EdgeDetector._run):
+        if images.shape[2] > 48:
+            raise RuntimeError("can't allocate memory")
+        return original(model, images)
+
+    photo(tmp_path / "in/a.jpg", shape=(64, 64))
+    photo(tmp_path / "in/b.jpg")
+    with mock.patch.object(EdgeDetector, "_run", run):
+        assert edges("in", "-o", "out") == 1
+    assert names(tmp_path / "out") == ["b.png"] and "a.jpg: RuntimeError: can't allocate" in capsys.readouterr().err
+
+
+def test_a_large_photo_is_read_only_once_the_others_are_written(tmp_path, monkeypatch):
+    def read(path):
+        present[path.name] = names(tmp_path / "out")
+        return to_photo(path)
+
+    present = {}
+    monkeypatch.setattr("mmseg_ext.apis.batch._OVERLAPPED_PIXELS", 48 * 64)
+    monkeypatch.setattr("mmseg_ext.apis.batch.to_photo", read)
+    for name, side in (("a.jpg", 64), ("b.jpg", 64), ("c.jpg", 48)):
+        photo(tmp_path / "in" / name, shape=(side, 64))
+    assert edges("in", "-o", "out") == 0
+    assert present == {"c.jpg": [], "a.jpg": ["c.png"], "b.jpg": ["a.png", "c.png"]}
 
 
 def test_several_granularities_cost_one_pass(tmp_path, map_of):

@@ -1,0 +1,32 @@
+import cv2
+import numpy as np
+import pytest
+
+from mmseg_ext.ops import lines
+from mmseg_ext.ops.lines import thin_lines
+
+
+def ring(side=160, radius=50, width=2.0):
+    distance = np.hypot(*(np.mgrid[:side, :side] + 0.5 - side / 2))
+    return (0.8 * np.exp(-(((distance - radius) / width) ** 2))).astype(np.float32)
+
+
+@pytest.mark.parametrize("enlarged", [1, 2.5, 8])
+def test_a_ring_becomes_one_closed_line_in_its_place(enlarged):
+    drawn = thin_lines(cv2.resize(ring(), None, fx=enlarged, fy=enlarged), 1 / enlarged)
+    radii = np.hypot(*(np.argwhere(drawn) + 0.5 - len(drawn) / 2).T) / enlarged
+    assert np.abs(radii - 50).max() < 1 and drawn[drawn > 0].min() > 150
+    assert len(radii) < 2 * np.pi * 50 * enlarged * 1.1
+    # The label 0, the inside and the outside.
+    assert cv2.connectedComponents(np.uint8(drawn == 0), connectivity=4)[0] == 3
+
+
+def test_bands_leave_no_trace(monkeypatch):
+    whole = thin_lines(ring())
+    monkeypatch.setattr(lines, "_BAND_PIXELS", 40 * 160)
+    np.testing.assert_array_equal(thin_lines(ring()), whole)
+
+
+@pytest.mark.parametrize("scale", [1, 0.3])
+def test_an_empty_map_has_no_lines(scale):
+    assert not thin_lines(np.full((50, 70), 0.004, np.float32), scale).any()
