@@ -1,11 +1,11 @@
-# About an hour on two cores: a third of the images, each in one view, so that SAM's encoder runs 100 times.
+# Under an hour on two cores: half of the `train` images, each in one view, so that SAM's encoder runs 100 times.
 _base_ = "sauge_vitb_bsds.py"
 
-model = dict(backbone=dict(cache_gb=10))
+model = dict(backbone=dict(cache_gb=10), train_cfg=dict(precision="reduced"))
 _base_.train_dataloader.dataset.pipeline[2] = dict(type="RandomEdgeView", angles=1, flips=1)
-train_dataloader = dict(batch_size=1, num_workers=0, dataset=dict(indices=list(range(0, 300, 3))))
+train_dataloader = dict(batch_size=1, num_workers=0, dataset=dict(splits=("train",), indices=list(range(0, 200, 2))))
 
 optim_wrapper = dict(optimizer=dict(type="AdamW", lr=2e-3, weight_decay=0.05), clip_grad=dict(max_norm=1))
 param_scheduler = [dict(type="OneCycleLR", eta_max=2e-3, pct_start=0.1, by_epoch=False)]
-train_cfg = dict(max_iters=800)
+train_cfg = dict(max_iters=450)
 default_hooks = dict(checkpoint=dict(interval=50), logger=dict(interval=10))

@@ -15,9 +15,9 @@ import torch
 from PIL import Image
 from tqdm import tqdm
 
-from ..datasets.monocular import _digest as file_digest
 from ..errors import InputError
 from ..io.depth import pair_depth
+from ..io.files import file_digest
 from ..io.images import image_size
 from ..io.photos import to_photo, write_stamped_png
 from ..io.video import open_video, write_video

@@ -30,7 +30,7 @@ class _Graph(nn.Module):
         self.model = model
 
     def forward(self, images: Tensor) -> Tensor:
-        inputs = self.model.data_preprocessor._normalise(_to_bgr_planes(images))
+        inputs = self.model.data_preprocessor.normalise(_to_bgr_planes(images))
         if isinstance(self.model, EdgeDetector):
             return self.model.probabilities(inputs)
         return self.model.encode_decode(inputs, [dict(img_shape=inputs.shape[2:])]).sigmoid()

@@ -19,7 +19,7 @@ from mmseg.structures import SegDataSample
 from PIL import Image
 
 from ..errors import InputError
-from ..evaluation.base import _foreground
+from ..evaluation.base import foreground
 from ..io.cache import digest
 from ..io.files import StrPath
 from ..io.photos import Photo, PhotoSource, to_photo
@@ -192,8 +192,8 @@ class EdgeInferencer(Inferencer[EdgeResult]):
             self.model.test_cfg.update(TILES if tiles else dict(mode="whole", resolution=resolution))
 
     def _result(self, sample: SegDataSample, photo: Photo) -> EdgeResult:
-        final, settings = _foreground(sample.seg_logits.data), self.model.test_cfg
-        scale = 1 if settings.mode == "slide" else min(1, settings.resolution / final.size**0.5)
+        final = foreground(sample.seg_logits.data)
+        scale = self.model.working_scale(final.shape)
         return EdgeResult(final, sample.pred_sides.data.float().cpu().numpy(), scale)
 
 
@@ -205,4 +205,4 @@ class MaskInferencer(Inferencer[MaskResult]):
     def _result(self, sample: SegDataSample, photo: Photo) -> MaskResult:
         if len(sample.seg_logits.data) > 2:
             raise InputError("This model has several classes, not one object: run it with mmseg's MMSegInferencer.")
-        return MaskResult(_foreground(sample.seg_logits.data), photo)
+        return MaskResult(foreground(sample.seg_logits.data), photo)

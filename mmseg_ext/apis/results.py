@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
-from ..io.images import to_bytes
+from ..io.images import clear_if_faint, to_bytes
 from ..io.photos import Photo
 from ..ops.granularity import blend
 from ..ops.matting import cut_out
@@ -19,9 +19,7 @@ def _map_bytes(shape: tuple[int, ...], rows_of: Callable[[slice], np.ndarray]) -
     pixels, rows = np.empty(shape, np.uint8), max(1, _BAND_PIXELS // shape[1])
     for top in range(0, shape[0], rows):
         pixels[top : top + rows] = to_bytes(rows_of(slice(top, top + rows)))
-    if pixels.max() == 1:  # Readers would stretch it, as a map of 0 and 1.
-        pixels[:] = 0
-    return pixels
+    return clear_if_faint(pixels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from safetensors import SafetensorError
 from tqdm import tqdm
 
 from ..errors import InputError
-from ..io.files import StrPath, atomic_path, cache_root
+from ..io.files import StrPath, atomic_path, cache_root, file_digest
 from ..io.images import read_image
 from ..ops.resampling import resize_bilinear
 from ..ops.structure_maps import unit_depth
@@ -23,15 +23,6 @@ from ..ops.structure_maps import unit_depth
 DEFAULT_MODEL = "xingyang1/Distill-Any-Depth-Large-hf"
 # Image processors keep the aspect ratio, and would make a thin strip either empty or enormous.
 MAX_ASPECT = 4
-
-
-def _digest(*files: Path) -> str:
-    digest = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as stream:
-            while block := stream.read(1 << 20):
-                digest.update(block)
-    return digest.hexdigest()[:32]
 
 
 class MonocularDepth:
@@ -51,7 +42,7 @@ class MonocularDepth:
     def folder(self) -> Path:
         """Where this model's estimates are kept. A local model is known by its content, wherever it lies."""
         if Path(self.model).is_dir():
-            key = _digest(*sorted(file for file in Path(self.model).glob("[!.]*") if file.is_file()))
+            key = file_digest(*sorted(file for file in Path(self.model).glob("[!.]*") if file.is_file()))
         else:
             key = hashlib.sha256(self.model.encode()).hexdigest()[:32]
         return cache_root() / "depth" / key
@@ -112,7 +103,7 @@ class MonocularDepth:
         return estimated
 
     def _entry(self, path: StrPath) -> Path:
-        return self.folder / f"{_digest(Path(path))}.npy"
+        return self.folder / f"{file_digest(Path(path))}.npy"
 
     def _store(self, path: StrPath, entry: Path) -> None:
         depth = self.of_pixels(read_image(path))

@@ -9,11 +9,13 @@ import torch
 
 from ..errors import InputError
 from .distributed import allow_cpu_processes
+from .memory import keep_freed_memory
 
 
 def run_stock_tool(name: str) -> None:
     """Run mmseg's `tools/<name>.py` on this process's arguments. Bad input ends it with one line."""
     allow_cpu_processes()
+    keep_freed_memory()
     try:
         runpy.run_path(str(Path(mmseg.__file__).parent / ".mim" / "tools" / f"{name}.py"), run_name="__main__")
     except InputError as error:

@@ -50,7 +50,7 @@ class PooledMetric(BaseMetric):
             if self.label_field not in sample:
                 raise InputError(f"{source} has no {self.label_field}: load labels in the test pipeline.")
             label = sample[self.label_field]["data"].cpu().numpy()
-            probabilities = _foreground(sample["seg_logits"]["data"])
+            probabilities = foreground(sample["seg_logits"]["data"])
             if probabilities.shape != label.shape[1:]:
                 raise InputError(
                     f"{source} has a prediction of {probabilities.shape} but a label of {label.shape[1:]}: "
@@ -77,7 +77,7 @@ class PooledMetric(BaseMetric):
         return path
 
 
-def _foreground(seg_logits: torch.Tensor) -> np.ndarray:
+def foreground(seg_logits: torch.Tensor) -> np.ndarray:
     """In mmseg one channel already holds probabilities, and two hold logits."""
     if len(seg_logits) > 2:
         raise InputError(f"This metric scores two classes, but the model has {len(seg_logits)}: use IoUMetric.")

@@ -73,9 +73,9 @@ def publish_checkpoint(source: StrPath, target: StrPath) -> None:
         raise InputError(f"{target} must end in .safetensors.")
     checkpoint = read_checkpoint(source)
     tensors = {}
-    for key, tensor in checkpoint["state_dict"].items():
+    for key, tensor in checkpoint.get("state_dict", checkpoint).items():
         # Variances are too small or large for half precision, and vectors weigh nothing.
         tensors[key] = (tensor.half() if tensor.ndim > 1 else tensor).contiguous()
-    meta = {"dataset_meta": checkpoint["meta"]["dataset_meta"]}
+    meta = {key: value for key, value in checkpoint.get("meta", {}).items() if key == "dataset_meta"}
     with atomic_path(target) as partial:
         save_file(tensors, partial, {"meta": json.dumps(meta)})

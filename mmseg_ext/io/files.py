@@ -1,5 +1,6 @@
 """Where things are kept on disk, and writes that never leave half a file."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -18,6 +19,16 @@ def cache_root() -> Path:
     """The folder for what can be computed again: frozen features and estimated depth."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "mmseg_ext"
     return Path(os.environ.get("MMSEG_EXT_CACHE") or default).expanduser()
+
+
+def file_digest(*files: Path) -> str:
+    """A name for the files' content."""
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()[:32]
 
 
 @contextmanager

@@ -115,6 +115,13 @@ def to_bytes(probabilities: np.ndarray) -> np.ndarray:
     return np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
 
 
+def clear_if_faint(pixels: np.ndarray) -> np.ndarray:
+    """Zero a map of bytes whose peak is 1, in place. Readers would stretch it, as a map of 0 and 1."""
+    if pixels.max() == 1:
+        pixels[:] = 0
+    return pixels
+
+
 def to_8_bits(pixels: np.ndarray) -> np.ndarray:
     """uint8 from any depth. The largest value tells the range: [0, 1], 8 bits or 16 bits."""
     if pixels.dtype == np.uint8:

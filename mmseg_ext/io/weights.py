@@ -23,9 +23,7 @@ def find_weights(source: StrPath) -> Path:
     path = Path(source).expanduser()
     if path.is_dir():
         path /= HUB_FILE
-    elif not path.exists() and re.fullmatch(
-        r"\w[\w.-]*/[\w.-]+(?<!\.pt)(?<!\.pth)(?<!\.safetensors)", str(source)
-    ):
+    elif not path.exists() and re.fullmatch(r"\w[\w.-]*/[\w.-]+(?<!\.pt)(?<!\.pth)(?<!\.safetensors)", str(source)):
         return _download(str(source))
     if not path.is_file():
         raise InputError(f"{path} does not exist. Name a weights file, a model folder or a hub model.")

@@ -20,12 +20,13 @@ class ImagePreprocessor(BaseDataPreprocessor):
     def forward(self, data: dict, training: bool = False) -> dict[str, Any]:
         images = list(data["inputs"])
         if all(image.shape == images[0].shape for image in images):
-            inputs: Tensor | list[Tensor] = self._normalise(torch.stack(images))
+            inputs: Tensor | list[Tensor] = self.normalise(torch.stack(images))
         else:
-            inputs = [self._normalise(image[None])[0] for image in images]
+            inputs = [self.normalise(image[None])[0] for image in images]
         return {"inputs": inputs, "data_samples": self.cast_data(data.get("data_samples"))}
 
-    def _normalise(self, images: Tensor) -> Tensor:
+    def normalise(self, images: Tensor) -> Tensor:
+        """BGR bytes (B, C, H, W) -> floats on the device."""
         extra = images.shape[1] - 3
         images = images.to(self.device)[:, [2, 1, 0, *range(3, 3 + extra)]].float()
         mean = images.new_tensor([*RGB_MEAN, *[0] * extra]).view(-1, 1, 1)

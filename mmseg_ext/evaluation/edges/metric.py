@@ -7,7 +7,7 @@ import numpy as np
 from mmseg.registry import METRICS
 
 from ...errors import InputError
-from ...io.images import to_bytes, write_image
+from ...io.images import clear_if_faint, to_bytes, write_image
 from ...ops.granularity import blend
 from ..base import PooledMetric
 from ..pool import Pool
@@ -55,9 +55,7 @@ class EdgeMetric(PooledMetric):
         counts = []
         for folder in ("", *self.alphas):
             # Scoring the bytes makes a saved map score the same.
-            pixels = to_bytes(blend(sides, self.alphas[folder]) if folder else final)
-            if pixels.max() == 1:  # all but black, yet its file would be taken for a map of 0 and 1
-                pixels[:] = 0
+            pixels = clear_if_faint(to_bytes(blend(sides, self.alphas[folder]) if folder else final))
             if path:
                 write_image(path.parent / folder / path.name, pixels)
             counts.append(self.protocol.count(pixels / np.float32(255), labels))

@@ -82,7 +82,7 @@ def _attend(block: Any, tokens: Tensor) -> Tensor:
     window = (block.window_size, block.window_size) if block.window_size else size
     qkv = pad_to_windows(project(layers.qkv, tokens), window, layers.qkv.bias)
     if block.query_stride:
-        query, rest = qkv.tensor_split([block.dim_out], -1)
+        query, rest = qkv.split([block.dim_out, 2 * block.dim_out], -1)
         key, value = split_windows(rest, window, 2 * heads).chunk(2, 1)
         window, size = (window[0] // 2, window[1] // 2), (size[0] // 2, size[1] // 2)
         query = split_windows(_pool(query), window, heads)

@@ -47,7 +47,7 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool 
 
 def _attend_in_steps(query: Tensor, key: Tensor, value: Tensor, bias: tuple[Tensor, ...]) -> Tensor:
     def times(left: Tensor, right: Tensor) -> Tensor:
-        return linear(left[0], right[0].T)[None] if len(left) == 1 else left @ right
+        return linear(left[0], right[0].T)[None] if len(left) == 1 and not left.requires_grad else left @ right
 
     scores = times(query * query.shape[-1] ** -0.5, key.mT)
     if bias:
@@ -67,7 +67,8 @@ def attention(query: Tensor, key: Tensor, value: Tensor, bias: tuple[Tensor, ...
     take most of a gigabyte, so it is made piece by piece.
     """
     keys = key.shape[2]
-    in_steps = _has_onednn(query) and not query.requires_grad and (keys >= _LONG or query.dtype == torch.bfloat16)
+    # Steps keep their weights for the backward pass, which only short sequences can afford.
+    in_steps = _has_onednn(query) and (not query.requires_grad if keys >= _LONG else query.dtype == torch.bfloat16)
     if not in_steps and not bias:
         return F.scaled_dot_product_attention(query, key, value)
     attend = _attend_in_steps if in_steps else _attend_fused

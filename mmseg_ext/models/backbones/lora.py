@@ -1,5 +1,6 @@
 """LoRA through `peft`: adding it, running it and merging it."""
 
+import re
 from typing import Any
 
 import torch
@@ -11,11 +12,18 @@ from .kernels import linear
 _ADAPTER = "default"
 
 
-def add_lora(network: nn.Module, rank: int = 8, alpha: float = 32, dropout: float = 0.1, mlp: bool = False) -> None:
-    """Adapt `qkv` and `proj` of each block's attention and, with `mlp`, the two layers of its MLP."""
+def add_lora(
+    network: nn.Module, rank: int = 8, alpha: float = 32, dropout: float = 0.1, mlp: bool = False, from_block: int = 0
+) -> None:
+    """Adapt `qkv` and `proj` of each block's attention and, with `mlp`, the two layers of its MLP.
+
+    Blocks before `from_block` stay frozen, which spares them the backward pass.
+    """
     from peft import LoraConfig, inject_adapter_in_model
 
-    targets = r".*\.attn\.(qkv|proj)" + (r"|.*\.mlp\.(proj_in|proj_out|lin1|lin2)" if mlp else "")
+    pattern = r"blocks\.(\d+)\.(attn\.(qkv|proj)" + (r"|mlp\.(lin1|lin2|proj_in|proj_out))$" if mlp else ")$")
+    found = (re.search(pattern, name) for name, _ in network.named_modules())
+    targets = [match.string for match in found if match and int(match[1]) >= from_block]
     config = LoraConfig(r=rank, lora_alpha=alpha, lora_dropout=dropout, target_modules=targets)
     inject_adapter_in_model(config, network, _ADAPTER)
 

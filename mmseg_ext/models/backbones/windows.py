@@ -1,17 +1,16 @@
 """Attention windows that are cut after the projection, so that padding is never projected."""
 
+import torch
 from torch import Tensor
 
 
 def pad_to_windows(tokens: Tensor, window: tuple[int, int], fill: Tensor) -> Tensor:
     """Extend (B, H, W, C) to whole windows with `fill` (C,): the bias, which is what projected zeros give."""
-    batch, height, width, channels = tokens.shape
-    extra_rows, extra_columns = -height % window[0], -width % window[1]
-    if not extra_rows and not extra_columns:
-        return tokens
-    padded = fill.to(tokens.dtype).expand(batch, height + extra_rows, width + extra_columns, channels).clone()
-    padded[:, :height, :width] = tokens
-    return padded
+    for axis, side in zip((1, 2), window, strict=True):
+        if extra := -tokens.shape[axis] % side:
+            shape = (*tokens.shape[:axis], extra, *tokens.shape[axis + 1 :])
+            tokens = torch.cat([tokens, fill.to(tokens.dtype).expand(shape)], axis)
+    return tokens
 
 
 def split_windows(tokens: Tensor, window: tuple[int, int], heads: int) -> Tensor:

@@ -80,12 +80,16 @@ class EdgeDetector(FusingSegmentor):
             sample.pred_sem_seg = PixelData(data=(one[3:] > self.decode_head.threshold).to(torch.uint8))
         return samples
 
+    def working_scale(self, size: tuple[int, ...]) -> float:
+        """What an image of this height and width is shrunk by for prediction."""
+        return 1 if self.test_cfg.mode == "slide" else min(1, self.test_cfg.resolution / (size[0] * size[1]) ** 0.5)
+
     def _infer(self, images: Tensor, original_size: tuple[int, ...]) -> Tensor:
         cfg = self.test_cfg
         if cfg.mode == "slide":
             maps = predict_in_tiles(self.probabilities, images, cfg.crop_size, cfg.stride, cfg.get("feather", False))
         else:
             # From the original size, so that the scales of test-time augmentation stay apart.
-            scale = min(1, cfg.resolution / (original_size[0] * original_size[1]) ** 0.5)
+            scale = self.working_scale(original_size)
             maps = self.probabilities(_resize(images, [max(1, round(side * scale)) for side in images.shape[2:]]))
         return _resize(maps, original_size)
