@@ -55,6 +55,13 @@ def test_state_dict_holds_only_what_is_trained(tuning, trained):
     assert (keys and all(trained in key for key in keys)) if trained else not keys
 
 
+def test_lora_can_start_at_a_later_block():
+    backbone = Hiera(SMALL, "random", lora=dict(mlp=True, from_block=3))
+    adapted = {name.partition(".lora_")[0] for name, _ in backbone.named_parameters()}
+    layers = ("attn.qkv", "attn.proj", "mlp.proj_in", "mlp.proj_out")
+    assert adapted == {f"trunk.blocks.{block}.{layer}" for block in (3, 4) for layer in layers}
+
+
 def test_fused_lora_equals_pefts():
     layer = Hiera(SMALL, "random").eval().trunk.blocks[0].attn.qkv
     torch.nn.init.normal_(layer.lora_B["default"].weight)

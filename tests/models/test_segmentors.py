@@ -120,6 +120,13 @@ def test_checkpoint_of_another_model_is_refused(changes, message, tmp_path):
         load_checkpoint(build("bed_sam2", **changes), str(tmp_path / "a.pth"))
 
 
+def test_lora_can_be_added_to_a_frozen_checkpoint():
+    frozen, tuned = disturb(build("sauge_hiera", **{"backbone.tuning": "frozen"})), disturb(build("sauge_hiera"))
+    tuned.load_state_dict(frozen.state_dict())
+    image = pixels(40, 50)
+    torch.testing.assert_close(predict(tuned, image), predict(frozen, image))
+
+
 def test_another_fourth_channel_is_refused():
     model, image = build("bed_sam2"), pixels(64, 64, channels=4)
     sample = SegDataSample(metainfo=dict(depth_channel="sensor/raw"), gt_sem_seg=PixelData(data=torch.ones(1, 64, 64)))

@@ -23,7 +23,7 @@ class GranularityHead(BaseDecodeHead):
     Args:
         channels: Of each of the three inputs.
         loss_decode: On the final map, such as `GuideLoss` or `BalancedBCELoss`.
-        loss_side: On each side map, or None.
+        loss_side: On each side map, or a list with one for coarse, medium and fine, or None.
         loss_differ: On the three side maps together, or None.
         zeta: The final label is where a draw from the annotators' distribution reaches this.
     """
@@ -32,7 +32,7 @@ class GranularityHead(BaseDecodeHead):
         self,
         channels: int,
         loss_decode: dict,
-        loss_side: dict | None = None,
+        loss_side: dict | Sequence[dict] | None = None,
         loss_differ: dict | None = None,
         zeta: float = 0.2,
         threshold: float = 0.5,
@@ -50,7 +50,8 @@ class GranularityHead(BaseDecodeHead):
             init_cfg=None,
         )
         self.fuse_medium, self.fuse_fine, self.fuse_final = (nn.Conv2d(n * channels, channels, 1) for n in (2, 2, 3))
-        self.loss_side = MODELS.build(loss_side) if loss_side else None
+        side_cfgs = [loss_side] * 3 if isinstance(loss_side, dict) else loss_side or ()
+        self.loss_side = nn.ModuleList(map(MODELS.build, side_cfgs))
         self.loss_differ = MODELS.build(loss_differ) if loss_differ else None
         self.zeta = zeta
 
@@ -96,7 +97,8 @@ class GranularityHead(BaseDecodeHead):
         final = self.loss_decode(logits[3], draw >= self.zeta, draw=draw, edge_count=count)
         losses = {self.loss_decode.loss_name: final}
         if self.loss_side:
-            losses["loss_side"] = sum(map(self.loss_side, logits[:3], sides))
+            parts = zip(self.loss_side, logits[:3], sides, strict=True)
+            losses["loss_side"] = sum(loss(side, label) for loss, side, label in parts)
         if self.loss_differ:
             losses["loss_differ"] = self.loss_differ(logits[:3], sides)
         return losses

@@ -62,6 +62,9 @@ class FusingSegmentor(EncoderDecoder):
         own = self.state_dict(prefix=prefix)
         if f"{prefix}backbone._extra_state" in own.keys() & state_dict.keys():
             self.backbone.set_extra_state(state_dict[f"{prefix}backbone._extra_state"])
+        # A checkpoint without any LoRA is the same model as one whose updates are zero, so LoRA can be added later.
+        if not any(".lora_" in key for key in state_dict):
+            state_dict.update({k: v * 0 if ".lora_B." in k else v for k, v in own.items() if ".lora_" in k})
         faults = {
             "lacks": [key for key in own if key not in state_dict and not key.endswith("_extra_state")],
             "has another shape of": [k for k in own if k in state_dict and own[k].shape != state_dict[k].shape],
