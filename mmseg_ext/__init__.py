@@ -2,6 +2,6 @@
 
 from . import stack
 
-stack.prepare()
-
-from . import datasets, engine, evaluation, models  # noqa: E402
+with stack.collector_paused():
+    stack.prepare()
+    from . import datasets, engine, evaluation, models

@@ -1,10 +1,12 @@
 """Telling the two builds of MMSegmentation apart, and what each needs before it is imported."""
 
+import gc
 import importlib
 import importlib.metadata
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -43,6 +45,18 @@ class _MissingOps(ModuleType):
             raise NotImplementedError(f"mmcv-lite has no compiled operator {name}. Install mmcv in its place.")
 
         return refuse
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Importing torch and mmseg makes very many lasting objects, which the collector would search again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def prepare() -> None:

@@ -1,4 +1,3 @@
-from .distilled import DistilledEdgeDetector
 from .edge import EdgeDetector
 from .mask import MaskSegmentor
 from .tta import ProbabilityTTAModel
