@@ -11,9 +11,10 @@ from segment_anything import SamPredictor, sam_model_registry
 from segment_anything.utils.amg import batched_mask_to_box, build_point_grid, calculate_stability_score
 from torch import Tensor, nn
 from torchvision.ops import nms
-from transformers import Sam2Model
 
 from mmseg_ext.io.weights import find_weights, read_tensors
+from mmseg_ext.models.backbones.frozen import FrozenBackbone
+from mmseg_ext.models.backbones.hiera import SIZES, build_trunk, to_trunk_names
 from mmseg_ext.models.backbones.prompted_sam import SAMFeatures
 from mmseg_ext.models.backbones.sam_masks import BOX_OVERLAP, MIN_IOU, MIN_STABILITY
 from mmseg_ext.models.backbones.sam_modules import to_meta_names
@@ -58,7 +59,7 @@ class PlainHiera(nn.Module):
 
     def __init__(self, weights: str) -> None:
         super().__init__()
-        self.trunk: Any = Sam2Model.from_pretrained(weights, dtype=torch.float32).vision_encoder.backbone
+        self.trunk: Any = FrozenBackbone(weights).load_pretrained(lambda: build_trunk(**SIZES["large"]), to_trunk_names)
         embedding = self.trunk.patch_embed.projection
         embedding.weight = nn.Parameter(torch.cat([embedding.weight, embedding.weight.mean(1, keepdim=True)], 1))
         lora = LoraConfig(r=8, lora_alpha=32, lora_dropout=0.1, target_modules=r".*\.attn\.(qkv|proj)")

@@ -34,7 +34,7 @@ def compare(work: str, baseline: Callable[[Pairs], object], ours: Callable[[Pair
     return row
 
 
-def edge_rows(maps: Path | None = None, images: int = 2) -> list[dict]:
+def edge_rows(maps: Path | None = None, images: int = 1) -> list[dict]:
     """BSDS500 test images, with a detector's `maps` or else gradient magnitudes, and a densely textured frame."""
     from pyEdgeEval.common.binary_label.evaluate_boundaries import evaluate_boundaries_threshold_multiple_gts
 

@@ -1,5 +1,6 @@
 """Timing a piece of work, and its peak memory."""
 
+import gc
 import resource
 import statistics
 import time
@@ -19,7 +20,7 @@ class Cost(NamedTuple):
 
 
 def time_work(prepare: Callable[[str], Work], device: str, seconds: float = 3) -> Cost:
-    """The median of the calls that follow a warm-up: at least two, for at least `seconds`."""
+    """The median of the calls that follow a warm-up: at least one, for at least `seconds`."""
     accelerator = torch.get_device_module(device)
     if device == "cuda":
         torch.cuda.reset_peak_memory_stats()
@@ -27,7 +28,7 @@ def time_work(prepare: Callable[[str], Work], device: str, seconds: float = 3) -
     for _ in range(3 if device == "cuda" else 1):
         work()
     times: list[float] = []
-    while len(times) < 2 or sum(times) < seconds:
+    while sum(times) < seconds:
         accelerator.synchronize()
         start = time.perf_counter()
         work()
@@ -40,6 +41,7 @@ def time_work(prepare: Callable[[str], Work], device: str, seconds: float = 3) -
 def measure(prepare: Callable[[str], Work], device: str) -> Cost:
     """On a CPU, in a process of its own, whose peak is then this work's."""
     if device == "cuda":
+        gc.collect()  # The last work's model.
         return time_work(prepare, device, seconds=0.6)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(time_work, prepare, device).result()

@@ -82,6 +82,11 @@ def test_config_trains_and_tests(name, data, tmp_path, monkeypatch):
         options = {"param_scheduler": None, "train_dataloader.dataset.indices": 2, "test_dataloader.dataset.indices": 1}
         if cfg.load_from:
             options["load_from"] = str(untrained(REPOSITORY / "configs" / name, tmp_path / "start.pth"))
+        if "teacher" in cfg.model:
+            del options["train_dataloader.dataset.indices"]
+            teacher = tiny_config(cfg.model.teacher.config, tmp_path / "teacher")
+            checkpoint = untrained(teacher, tmp_path / "teacher.pth")
+            options["model.teacher"] = dict(config=str(teacher), checkpoint=str(checkpoint))
         config = tiny_config(name, tmp_path, steps=1, **options)
         runner = run_tool("train", config)
         assert math.isfinite(runner.message_hub.get_scalar("train/loss").current())

@@ -80,7 +80,7 @@ def test_stock_fcn_head_and_mask_metric_leave_ignored_pixels_out(tmp_path):
     runner = run_tool("test", config, last_checkpoint(config))
     (sample,) = runner.model.test_step(next(iter(runner.test_dataloader)))
 
-    logits = torch.zeros(1, 1, 48, 64, requires_grad=True)
+    logits = torch.zeros(1, 1, 48, 64, requires_grad=True, device=sample.seg_logits.data.device)
     runner.model.decode_head.loss_by_feat(logits, [sample])["loss_structure"].backward()
     assert not logits.grad[..., :8, :].any() and logits.grad[..., 8:, :].all()
 

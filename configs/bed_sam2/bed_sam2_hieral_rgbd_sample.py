@@ -1,16 +1,13 @@
-# A check that the whole model learns, in minutes on a CPU: it is tested on the 15 images that it is fitted to.
+# A check that the whole model learns: it is tested on the 15 images that it is fitted to, in 150 steps.
 _base_ = ["bed_sam2_hieral_duts.py"]
 
-model = dict(train_cfg=dict(precision="reduced"))
+train_dataloader = dict(batch_size=5, num_workers=1, dataset=dict(sets=["RGBD-sample"]))
+test_dataloader = dict(dataset=dict(sets=["RGBD-sample"]))
 
-square = dict(type="Squash", size=256)
-structure_map = dict(type="AddDepthChannel", source="sensor", kind="cumulative")
-train_pipeline = [dict(type="LoadImage"), dict(type="LoadMask"), square, structure_map, dict(type="PackInputs")]
-test_pipeline = [dict(type="LoadImage"), square, structure_map, dict(type="LoadMask"), dict(type="PackInputs")]
-_base_.tta_pipeline[1].source = "sensor"
-train_dataloader = dict(batch_size=3, num_workers=1, dataset=dict(sets=["RGBD-sample"], pipeline=train_pipeline))
-test_dataloader = dict(dataset=dict(sets=["RGBD-sample"], pipeline=test_pipeline))
+_base_.train_dataloader.dataset.pipeline[3].source = "sensor"
+_base_.test_dataloader.dataset.pipeline[2].source = "sensor"
+_base_.train_pipeline[3].source = _base_.test_pipeline[2].source = _base_.tta_pipeline[1].source = "sensor"
 
 optim_wrapper = dict(optimizer=dict(lr=1e-3))
-train_cfg = dict(max_epochs=16)
-default_hooks = dict(checkpoint=dict(interval=4))
+train_cfg = dict(max_epochs=50)
+default_hooks = dict(checkpoint=dict(interval=5))

@@ -1,18 +1,8 @@
 # For a machine without a GPU: frozen Hiera-T, whose features of 300 images and their mirror images are cached.
-_base_ = ["../_base_/models/sauge_hiera.py", "../_base_/datasets/bsds500.py", "../_base_/default_runtime.py"]
+_base_ = "sauge_hierat_bsds_lora.py"
 
-model = dict(backbone=dict(cache_gb=20), train_cfg=dict(precision="reduced"))
+model = dict(backbone=dict(tuning="frozen", cache_gb=8), neck=dict(dropout=0.15), train_cfg=dict(precision="reduced"))
+_base_.model.decode_head.loss_side = dict(type="BalancedBCELoss", loss_weight=0.5)
 _base_.train_dataloader.dataset.pipeline[2] = dict(type="RandomEdgeView", angles=1, flips=2)
 train_dataloader = dict(batch_size=1, num_workers=0)
-
-optim_wrapper = dict(
-    type="OptimWrapper",
-    optimizer=dict(type="AdamW", lr=2e-3, weight_decay=0.05, fused=True),
-    clip_grad=dict(max_norm=1),
-)
-param_scheduler = [
-    dict(type="LinearLR", start_factor=0.02, end=60, by_epoch=False),
-    dict(type="CosineAnnealingLR", begin=60, by_epoch=False),
-]
-train_cfg = dict(type="IterBasedTrainLoop", max_iters=5000)
-test_cfg = dict(type="TestLoop")
+train_cfg = dict(max_iters=5000)

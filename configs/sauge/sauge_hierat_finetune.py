@@ -2,11 +2,8 @@
 _base_ = ["../_base_/models/sauge_hiera.py", "../_base_/datasets/edge_folder.py", "../_base_/default_runtime.py"]
 
 load_from = "mmseg-ext://edges"
-# LoRA joins the frozen backbone. Tiles test large images at their own scale, as the crops train them.
-model = dict(
-    backbone=dict(tuning="lora", lora=dict(dropout=0, from_block=4)),
-    test_cfg=dict(mode="slide", crop_size=(480, 480), stride=(320, 320), feather=True),
-)
+# Tiles test large images at their own scale, as the crops train them.
+model = dict(test_cfg=dict(mode="slide", crop_size=(480, 480), stride=(320, 320), feather=True))
 
 folder_name = dict(data_root="{{$MY_DATA:my_edges}}")
 _base_.train_dataloader.dataset.pipeline[2] = dict(

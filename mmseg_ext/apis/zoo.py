@@ -25,9 +25,11 @@ class ShippedModel:
 
 
 ZOO = {
-    "edges": ShippedModel("edges", "sauge/sauge_hierat_bsds.py", "Edges, fast", scores={}),
-    "edges-large": ShippedModel("edges", "sauge/sauge_hieral_bsds.py", "Edges, with a larger model", scores={}),
-    "salient-rgb": ShippedModel("mask", "bed_sam2/rgb_hierat_duts.py", "The main object", scores={}),
+    "edges": ShippedModel("edges", "sauge/sauge_hierat_bsds.py", "Edges, fast", {"BSDS500 ODS": 0.856}),
+    "edges-large": ShippedModel(
+        "edges", "sauge/sauge_hieral_bsds.py", "Edges, the most accurate", {"BSDS500 ODS": 0.870}
+    ),
+    "salient-rgb": ShippedModel("mask", "bed_sam2/rgb_hierat_duts.py", "The main object", {"DUTS-TE Sm": 0.914}),
 }
 DEFAULTS = {"edges": "edges", "mask": "salient-rgb"}
 

@@ -3,4 +3,4 @@ from .decode_heads import GranularityHead, UNetHead
 from .losses import BalancedBCELoss, DifferLoss, GuideLoss, StructureLoss
 from .necks import PyramidSideNetwork, RFBNeck, SideTransferNetwork
 from .preprocessor import ImagePreprocessor
-from .segmentors import EdgeDetector, MaskSegmentor, ProbabilityTTAModel
+from .segmentors import DistilledEdgeDetector, EdgeDetector, MaskSegmentor, ProbabilityTTAModel

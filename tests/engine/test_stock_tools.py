@@ -26,9 +26,9 @@ def test_inference_model_gives_what_the_test_tool_saves(trained, tmp_path):
     runner = run_tool("test", config, checkpoint, "--out", tmp_path)
     path = runner.test_dataloader.dataset.get_data_info(0)["img_path"]
     saved = read_grey(min(tmp_path.rglob("?.png")))
-    model = init_model(config, str(checkpoint), "cpu")
+    model = init_model(config, str(checkpoint), runner.model.device)
     for image in (path, cv2.imread(path)):
-        np.testing.assert_array_equal(to_bytes(inference_model(model, image).seg_logits.data[0].numpy()), saved)
+        np.testing.assert_array_equal(to_bytes(inference_model(model, image).seg_logits.data[0].cpu().numpy()), saved)
 
 
 def test_tta_saves_the_mean_probability_of_the_views(trained, tmp_path):
@@ -44,7 +44,7 @@ def test_tta_saves_the_mean_probability_of_the_views(trained, tmp_path):
     (mirrored,) = runner.model.module.test_step(dict(inputs=batch["inputs"][1], data_samples=[mirrored]))
     torch.testing.assert_close(mirrored.seg_logits.data[0].flip(1), views[1])
     saved = read_grey(min((tmp_path / "maps").rglob("?.png")))
-    np.testing.assert_allclose(saved, 255 * torch.stack(views).mean(0), atol=0.501)
+    np.testing.assert_allclose(saved, 255 * torch.stack(views).mean(0).cpu(), atol=0.501)
     assert len(list((tmp_path / "shown").rglob("test_*.png"))) == 3
 
 

@@ -121,7 +121,7 @@ def test_checkpoint_of_another_model_is_refused(changes, message, tmp_path):
 
 
 def test_lora_can_be_added_to_a_frozen_checkpoint():
-    frozen, tuned = disturb(build("sauge_hiera")), disturb(build("sauge_hiera", **{"backbone.tuning": "lora"}))
+    frozen, tuned = disturb(build("sauge_hiera", **{"backbone.tuning": "frozen"})), disturb(build("sauge_hiera"))
     tuned.load_state_dict(frozen.state_dict())
     image = pixels(40, 50)
     torch.testing.assert_close(predict(tuned, image), predict(frozen, image))

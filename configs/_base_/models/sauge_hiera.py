@@ -7,9 +7,17 @@ model = dict(
         type="Hiera",
         size="tiny",
         weights="facebook/sam2.1-hiera-tiny",
-        tuning="frozen",
+        lora=dict(rank=32, alpha=32, dropout=0, mlp=True),
     ),
-    neck=dict(_delete_=True, type="PyramidSideNetwork", in_channels=[96, 192, 384, 768], dropout=0.15),
-    decode_head=dict(channels=4),
+    neck=dict(_delete_=True, type="PyramidSideNetwork", in_channels=[96, 192, 384, 768]),
+    decode_head=dict(
+        channels=4,
+        # Dearer false edges leave the coarse map only the main outlines. With equal weights, the three look alike.
+        loss_side=[
+            dict(type="BalancedBCELoss", loss_weight=0.25, background_weight=14),
+            dict(type="BalancedBCELoss", loss_weight=0.35, background_weight=4),
+            dict(type="BalancedBCELoss", loss_weight=0.5),
+        ],
+    ),
     test_cfg=dict(resolution=512),
 )

@@ -1,3 +1,4 @@
+from .distilled import DistilledEdgeDetector
 from .edge import EdgeDetector
 from .mask import MaskSegmentor
 from .tta import ProbabilityTTAModel

@@ -17,7 +17,7 @@ Images = Tensor | list[Tensor]
 _FLIPPED_AXES = {"horizontal": (2,), "vertical": (1,), "diagonal": (1, 2)}
 
 
-def _same_size_batches(inputs: Images) -> list[Tensor]:
+def same_size_batches(inputs: Images) -> list[Tensor]:
     """Images of different sizes go through one by one, so that no padding reaches the backbone or the losses."""
     return [inputs] if isinstance(inputs, Tensor) else [image[None] for image in inputs]
 
@@ -58,7 +58,7 @@ class EdgeDetector(FusingSegmentor):
         return self._run(inputs)[0]
 
     def loss(self, inputs: Images, data_samples: SampleList) -> dict[str, Tensor]:
-        outputs = [self._run(images) for images in _same_size_batches(inputs)]
+        outputs = [self._run(images) for images in same_size_batches(inputs)]
         logits = [one for batch, _ in outputs for one in batch]
         counts = [one for _, batch in outputs if batch is not None for one in batch]
         return add_prefix(self.decode_head.loss_by_feat(logits, data_samples, counts), "decode")
@@ -70,7 +70,7 @@ class EdgeDetector(FusingSegmentor):
     def predict(self, inputs: Images, data_samples: OptSampleList = None) -> SampleList:
         samples = data_samples or [SegDataSample() for _ in inputs]
         sizes = [tuple(sample.get("ori_shape", x.shape[1:])) for sample, x in zip(samples, inputs, strict=True)]
-        batches = _same_size_batches(inputs if len(set(sizes)) == 1 else list(inputs))
+        batches = same_size_batches(inputs if len(set(sizes)) == 1 else list(inputs))
         maps = [one for images, size in zip(batches, sizes, strict=False) for one in self._infer(images, size)]
         for sample, one in zip(samples, maps, strict=True):
             if sample.get("flip"):
