@@ -78,8 +78,11 @@ def test_config_trains_and_tests(name, data, tmp_path, monkeypatch):
         cfg.dump(config := tmp_path / "config.py")
         checkpoint = untrained(config, tmp_path / "given.pth")
     else:
-        # Warm-up and one-cycle schedules do not fit one step.
-        options = {"param_scheduler": None, "train_dataloader.dataset.indices": 2, "test_dataloader.dataset.indices": 1}
+        # Each schedule keeps its own length, since a warm-up or a cycle does not fit one step.
+        schedule = cfg.get("param_scheduler")
+        if isinstance(schedule, list):
+            schedule = [{"end": cfg.train_cfg.max_iters, **part} for part in schedule]
+        options = {"param_scheduler": schedule, "train_dataloader.dataset.indices": 2, "test_dataloader.dataset.indices": 1}
         if cfg.load_from:
             options["load_from"] = str(untrained(REPOSITORY / "configs" / name, tmp_path / "start.pth"))
         if "teacher" in cfg.model:
@@ -91,6 +94,7 @@ def test_config_trains_and_tests(name, data, tmp_path, monkeypatch):
         runner = run_tool("train", config)
         assert math.isfinite(runner.message_hub.get_scalar("train/loss").current())
         checkpoint = last_checkpoint(config)
+        assert "optimizer" in torch.load(checkpoint, weights_only=True)
     scores = run_tool("test", config, checkpoint, "--work-dir", tmp_path).scores
     assert 0 <= scores["ODS" if name.startswith("sauge") else "Sm"] <= 1
 
@@ -101,3 +105,11 @@ def test_fine_tuning_starts_from_the_last_step_of_pre_training():
             Config.fromfile(REPOSITORY / f"configs/sauge/sauge_{size}_{n}.py") for n in ("voc", "voc_bsds")
         )
         assert second.load_from == f"work_dirs/sauge_{size}_voc/iter_{first.train_cfg.max_iters}.pth"
+
+
+def test_a_one_cycle_schedule_resumes(data, tmp_path, monkeypatch):
+    monkeypatch.setenv("MMSEG_EXT_DATA", str(data))
+    config = tiny_config("sauge/sauge_vitb_demo.py", tmp_path, steps=4, **{"param_scheduler.0.pct_start": 0.5})
+    whole = run_tool("train", config).message_hub.get_scalar("train/lr").data[0]
+    resumed = run_tool("train", config, "--resume", "--cfg-options", f"load_from={tmp_path}/work/iter_2.pth")
+    assert resumed.message_hub.get_scalar("train/lr").data[0].tolist() == whole[2:].tolist()

@@ -25,7 +25,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Path):
         return str(value)
     if isinstance(value, Mapping) and not isinstance(value, Counter):
-        return {_plain(key): _plain(item) for key, item in value.items()}
+        # Some schedulers save their own methods. Those built from the config on resuming have them already.
+        return {_plain(key): _plain(item) for key, item in value.items() if not callable(item)}
     if isinstance(value, list | tuple):
         return (list if isinstance(value, list) else tuple)(map(_plain, value))
     return value

@@ -46,7 +46,10 @@ def fold_batch_norm(network: nn.Module) -> None:
 
 @torch.no_grad()
 def fused_copy(model: nn.Module, bfloat16: bool) -> Any:
-    """A copy with LoRA merged and BatchNorm folded. It shares the frozen weights that stay the same."""
+    """A copy with LoRA merged and BatchNorm folded. It shares the frozen weights that stay the same.
+
+    With `bfloat16`, it runs only under autocast.
+    """
     shared = {id(buffer): buffer for buffer in model.buffers()}
     fused = copy.deepcopy(model, shared).eval().requires_grad_(False)
     merge_lora(fused)

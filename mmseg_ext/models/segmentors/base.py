@@ -30,10 +30,13 @@ class FusingSegmentor(EncoderDecoder):
     def device(self) -> torch.device:
         return self.decode_head.conv_seg.weight.device
 
+    @property
+    def training_precision(self) -> str:
+        return self.train_cfg.get("precision", "reduced" if self.device.type == "cuda" else "full")
+
     def forward(self, inputs: Any, data_samples: OptSampleList = None, mode: str = "tensor") -> Any:
         if mode == "loss":
-            default = "reduced" if self.device.type == "cuda" else "full"
-            with autocast(self.train_cfg.get("precision", default), self.device):
+            with autocast(self.training_precision, self.device):
                 return self.loss(inputs, data_samples)
         if mode == "predict" and not self.training:
             model = self.fused()

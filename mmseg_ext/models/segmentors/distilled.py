@@ -29,6 +29,7 @@ class DistilledEdgeDetector(EdgeDetector):
     def _load_teacher(self) -> EdgeDetector:
         teacher = MODELS.build(Config.fromfile(self.teacher_cfg["config"]).model)
         teacher.load_state_dict(read_checkpoint(self.teacher_cfg["checkpoint"])["state_dict"])
+        teacher.test_cfg.precision = self.training_precision
         return teacher.to(self.device).eval().fused()
 
     def loss(self, inputs: Images, data_samples: SampleList) -> dict[str, Tensor]:
