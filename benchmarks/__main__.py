@@ -26,7 +26,7 @@ def main() -> None:
         "interfaces": lambda: interfaces.rows(args.device),
         "masks": scores.mask_rows,
         "edges": lambda: scores.edge_rows(args.edge_maps),
-        "pipeline": lambda: pipeline.measure(args.depth_set, "sensor" if args.depth_set != "DUTS-TR" else "monocular"),
+        "pipeline": lambda: pipeline.measure(args.depth_set, "sensor") if args.depth_set else pipeline.measure(),
         "imports": imports.measure,
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
@@ -34,7 +34,7 @@ def main() -> None:
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--only", default="", metavar="TEXT", help="the models whose title holds this")
     parser.add_argument("--edge-maps", type=Path, metavar="DIR", help="a detector's maps of the BSDS500 test set")
-    parser.add_argument("--depth-set", default="DUTS-TR", metavar="SET", help="a mask set with sensor depth")
+    parser.add_argument("--depth-set", metavar="SET", help="a set with sensor depth, in place of DUTS-TR and monocular")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(parts):
         parser.error(f"there is no part {unknown.pop()}")

@@ -80,6 +80,8 @@ def rows(device: str) -> Iterator[dict]:
         for name in ("edges", "salient-rgb"):
             for work, cost in _costs(name, Path(folder), device):
                 yield dict(work=f"`{name}`: {work}", ours_s=cost.seconds, ours_gb=cost.gigabytes)
+        cost = measure(partial(_python, "edges-large", (481, 321)), device)
+        yield dict(work="`edges-large`: Python, 481 x 321", ours_s=cost.seconds, ours_gb=cost.gigabytes)
         os.environ["MMSEG_EXT_CACHE"] = folder
         options = ("--work-dir", f"{folder}/work", "--cfg-options", "train_dataloader.dataset.indices=5")
         config = CONFIGS / "sauge/sauge_hierat_bsds_cpu.py"

@@ -82,7 +82,11 @@ def test_config_trains_and_tests(name, data, tmp_path, monkeypatch):
         schedule = cfg.get("param_scheduler")
         if isinstance(schedule, list):
             schedule = [{"end": cfg.train_cfg.max_iters, **part} for part in schedule]
-        options = {"param_scheduler": schedule, "train_dataloader.dataset.indices": 2, "test_dataloader.dataset.indices": 1}
+        options = {
+            "param_scheduler": schedule,
+            "train_dataloader.dataset.indices": 2,
+            "test_dataloader.dataset.indices": 1,
+        }
         if cfg.load_from:
             options["load_from"] = str(untrained(REPOSITORY / "configs" / name, tmp_path / "start.pth"))
         if "teacher" in cfg.model:

@@ -27,13 +27,15 @@ def write_shapes(folder: Path, count: int = 30) -> None:
     for name in ("images", "labels"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for index in range(count):
-        regions = np.zeros((HEIGHT, WIDTH), np.uint8)
+        regions, last_shapes = np.zeros((HEIGHT, WIDTH), np.uint8), []
         for level, radius in enumerate((60, 25, 9)):
             for _ in range(2 + level):
                 axes = radius * random.uniform(1.4, 2.6, 2)
                 ellipse = (random.uniform(0, (WIDTH, HEIGHT)).tolist(), axes.tolist(), random.uniform(0, 180))
                 cv2.ellipse(regions, ellipse, int(regions.max()) + 1, -1)
-            cv2.imwrite(str(folder / f"labels/{index}.{level}.png"), outline(regions))
+            last_shapes.append(regions.max())
+        for level, last in enumerate(last_shapes):
+            cv2.imwrite(str(folder / f"labels/{index}.{level}.png"), outline(regions * (regions <= last)))
         colours = random.uniform(20, 235, (regions.max() + 1, 3))[regions]
         image = cv2.GaussianBlur(colours, (3, 3), 0) + random.normal(0, 5, colours.shape)
         cv2.imwrite(str(folder / f"images/{index}.png"), image.clip(0, 255).astype(np.uint8))

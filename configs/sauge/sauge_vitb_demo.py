@@ -3,7 +3,7 @@ _base_ = ["../_base_/models/sauge.py", "../_base_/datasets/edge_folder.py", "../
 
 model = dict(backbone=dict(canvas=256, grid=4, cache_gb=1), neck=dict(prompts=16))
 
-shapes = dict(data_root="shapes", val_fraction=0.2)
+shapes = dict(data_root="shapes", val_fraction=0.3)
 _base_.train_dataloader.dataset.pipeline[2] = dict(type="RandomEdgeView", angles=1, flips=2)
 train_dataloader = dict(batch_size=1, num_workers=0, dataset=shapes)
 val_dataloader = val_evaluator = None
