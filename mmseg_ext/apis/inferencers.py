@@ -100,11 +100,14 @@ class Inferencer(ABC, Generic[Result]):
             self.model.test_cfg.precision = precision
         elif reduced:
             raise InputError(f"{model} is a stock segmentor, which runs in full precision: leave the precision out.")
+        self._weights_digest = digest(self.model.state_dict().values())
+        if isinstance(self.model, FusingSegmentor):
+            self.model = self.model.fused()  # Frees the weights that merging and rounding replaced.
 
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the weights and of every setting that changes the results."""
-        return digest(self.model.state_dict().values(), repr((self.config.model, self.model.test_cfg, self.steps)))
+        return digest([], repr((self._weights_digest, self.config.model, self.model.test_cfg, self.steps)))
 
     def step(self, name: str) -> dict:
         """The settings of the pipeline's step of this type; empty if there is none."""

@@ -66,7 +66,9 @@ class FrozenBackbone(BaseModule):
                     f"{self.weights} is another model or size than this {type(self).__name__} (at {wrong[0]}). "
                     "Make the backbone's `size` and `weights` agree."
                 )
-            network.load_state_dict({key: tensors[key].float() for key in wanted}, assign=True)
+            # Copies, since one view of the mapped file would keep all of it in memory.
+            network.load_state_dict({key: tensors[key].to(torch.float32, copy=True) for key in wanted}, assign=True)
+            del tensors
         # Rounded, so that a half-precision copy counts as the same model.
         self.fingerprint = digest(tensor.half() for _, tensor in sorted(network.state_dict().items()))[:32]
         return network.requires_grad_(False)

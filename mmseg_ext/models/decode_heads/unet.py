@@ -59,7 +59,7 @@ class UNetHead(BaseDecodeHead):
     def loss(self, inputs: Sequence[Tensor], batch_data_samples: SampleList, train_cfg: Any) -> dict[str, Tensor]:
         sides: list[Any] = list(self.side_classifiers) or [self.conv_seg] * (self.levels - 1)
         labels = self._stack_batch_gt(batch_data_samples)[:, 0]
-        criteria = self.loss_decode if isinstance(self.loss_decode, nn.ModuleList) else [self.loss_decode]
+        criteria: Any = self.loss_decode if isinstance(self.loss_decode, nn.ModuleList) else [self.loss_decode]
         losses: dict[str, Any] = {}
         for classify, maps in zip([*sides, self.cls_seg], self._decode(inputs), strict=True):
             logits = classify(maps).float().contiguous()
