@@ -49,7 +49,7 @@ def tiny_model(kind):
         path.write_text("\n".join(f"{key} = {value!r}" for key, value in config.to_dict().items()))
 
     with mock.patch("mmengine.config.Config.dump", dump):
-        path = tiny_config(_CONFIGS[kind], folder)
+        path = tiny_config(_CONFIGS[kind], folder, **{"model.test_cfg.precision": "full"})
     init_default_scope("mmseg")
     with torch.random.fork_rng(), torch.no_grad():
         torch.manual_seed(0)

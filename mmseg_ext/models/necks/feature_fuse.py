@@ -35,7 +35,7 @@ class ChannelAttention(nn.Module):
         key, value = (half.flatten(2) for half in _halves(self.kv, maps))
         query = self.q(guide).flatten(2)
         # All heads share one product, and the lengths divide its small result instead of the maps.
-        query_length, key_length = (x.square().sum(2).sqrt().clamp_min(1e-12) for x in (query.float(), key.float()))
+        query_length, key_length = ((x * x).sum(2).clamp_min(1e-24).sqrt() for x in (query.float(), key.float()))
         cosines = (query @ key.mT) / (query_length[:, :, None] * key_length[:, None])
         head = torch.arange(maps.shape[1], device=maps.device) // (maps.shape[1] // HEADS)
         scores = (cosines * self.temperature[head, 0]).masked_fill(head[:, None] != head, -torch.inf)
