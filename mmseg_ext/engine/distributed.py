@@ -1,5 +1,8 @@
 """What MMEngine's distributed training lacks: CPUs, and equal BatchNorm statistics in all replicas."""
 
+import atexit
+import os
+import sys
 from datetime import timedelta
 from typing import Any
 
@@ -31,6 +34,20 @@ def allow_cpu_processes() -> None:
     if get_device() == "cpu":
         runner_module.init_dist = _init_gloo
         runner_module.MMDistributedDataParallel = _replicate_on_cpu
+
+
+def leave_process_group() -> None:
+    """Call last. Under gloo it ends the process, because gloo's threads can abort Python's own shutdown."""
+    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+        return
+    if torch.distributed.get_backend() != "gloo":
+        torch.distributed.destroy_process_group()
+        return
+    torch.distributed.barrier()
+    atexit._run_exitfuncs()  # Closes logs, writers and loader workers.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
 
 
 @HOOKS.register_module()

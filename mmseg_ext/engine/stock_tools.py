@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 
 import mmseg
-import torch
 
 from ..errors import InputError
-from .distributed import allow_cpu_processes
+from .distributed import allow_cpu_processes, leave_process_group
 from .memory import keep_freed_memory
 
 
@@ -21,5 +20,4 @@ def run_stock_tool(name: str) -> None:
     except InputError as error:
         # A loader worker puts its traceback before the message.
         sys.exit(f"error: {str(error).strip().splitlines()[-1].removeprefix('mmseg_ext.errors.InputError: ')}")
-    if torch.distributed.is_available() and torch.distributed.is_initialized():
-        torch.distributed.destroy_process_group()
+    leave_process_group()
