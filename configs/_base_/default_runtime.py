@@ -6,7 +6,7 @@ env_cfg = dict(
     dist_cfg=dict(backend="nccl"),
 )
 default_hooks = dict(
-    logger=dict(type="LoggerHook", interval=50, log_metric_by_epoch=False),
+    logger=dict(type="SafeLoggerHook", interval=50, log_metric_by_epoch=False),
     checkpoint=dict(type="SafeCheckpointHook", by_epoch=False, interval=500, max_keep_ckpts=3),
     resume=dict(type="ResumeHook"),
     batch_norm=dict(type="AverageBatchNormHook"),

@@ -1,1 +1,1 @@
-from . import amp, checkpoint_hook, distributed, loading, resume_hook, visualization_hook, visualizer
+from . import amp, checkpoint_hook, distributed, loading, logger_hook, resume_hook, visualization_hook, visualizer

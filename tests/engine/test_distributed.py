@@ -43,7 +43,7 @@ def check_replicas_and_scores(config):
         torch.testing.assert_close(torch.load(work / f"replica_{rank}.pt"), saved, rtol=0, atol=0)
 
     launch("dist_test.sh", config, last_checkpoint(config), 2, "--work-dir", work / "two")
-    (log,) = work.glob("two/*/2*.json")
+    (log,) = work.glob("two/*/scores_*.json")
     alone = run_tool("test", config, last_checkpoint(config))
     assert len(alone.test_dataloader.dataset) == 3
     assert {key: json.loads(log.read_text())[key] for key in alone.scores} == pytest.approx(alone.scores, abs=1e-6)
