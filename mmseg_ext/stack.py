@@ -55,6 +55,10 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            # Makes them old at once, which spares two searches of the young ones.
+            gc.freeze()
+            gc.unfreeze()
         if enabled:
             gc.enable()
 

@@ -24,7 +24,7 @@ from ..io.cache import digest
 from ..io.files import StrPath
 from ..io.photos import Photo, PhotoSource, to_photo
 from ..models import EdgeDetector
-from ..models.inference import uses_bfloat16
+from ..models.inference import number_format
 from ..models.segmentors.base import FusingSegmentor
 from .overlap import run_overlapped
 from .results import EdgeResult, MaskResult
@@ -67,7 +67,7 @@ class Inferencer(ABC, Generic[Result]):
         model: A shipped model's name, or a config file. By default, the task's shipped model.
         weights: A checkpoint's file or URL. A config file needs one.
         device: By default a CUDA GPU if there is one, or else the CPU.
-        precision: "full" or "reduced" (bfloat16, where the hardware has it). By default the config's.
+        precision: "full" or "reduced" (bfloat16 or int8, where the hardware has one). By default the config's.
     """
 
     task: str
@@ -84,7 +84,7 @@ class Inferencer(ABC, Generic[Result]):
         if (task := task_of(self.config)) != self.task:
             raise InputError(f"{model} is a model for `mmseg-ext {task}`: choose one for `{self.task}`.")
         self.steps, self.device = _test_steps(self.config), _usable_device(device)
-        reduced = uses_bfloat16(precision or "full", self.device)
+        reduced = number_format(precision or "full", self.device) != torch.float32
         source = find_checkpoint(model, weights)
         checkpoint = CheckpointLoader.load_checkpoint(str(source), "cpu", logger="silent")
         # mmseg's registries import its datasets here, which print notes on plugins that are not installed.

@@ -23,7 +23,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Otherwise Python's exit searches all of torch's and transformers' objects for garbage.
+    # Otherwise the collector searches all of torch's and transformers' objects, soon and again at exit.
+    gc.freeze()
     atexit.register(gc.freeze)
     args = build_parser().parse_args(argv)
     try:

@@ -25,7 +25,9 @@ def add_device_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("hardware")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     group.add_argument(
-        "--precision", choices=PRECISIONS, help="reduced is bfloat16, where that is faster (default: the model's)"
+        "--precision",
+        choices=PRECISIONS,
+        help="reduced is bfloat16 or int8, if the hardware has one (default: the model's)",
     )
 
 

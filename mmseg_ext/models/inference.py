@@ -11,24 +11,37 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from ..errors import InputError
 from .backbones.frozen import FrozenBackbone
+from .backbones.int8 import Int8Linear, cpu_has_int8
 from .backbones.lora import merge_lora
 
 PRECISIONS = ("full", "reduced")
 
 
-def uses_bfloat16(precision: str, device: torch.device) -> bool:
-    """Reduced precision is bfloat16 where the hardware has it. Emulating it would be slower than full."""
+def number_format(precision: str, device: torch.device) -> torch.dtype:
+    """What a precision means on a device. Emulating a format that the hardware lacks would be slower than full."""
     if precision not in PRECISIONS:
         raise InputError(f"The precision must be 'full' or 'reduced', not {precision!r}.")
-    if precision == "full":
-        return False
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    if precision == "reduced" and device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.bfloat16
+    if precision == "reduced" and device.type == "cpu":
+        # Where there are both, int8 spends on conversions what it saves, and errs four times as much.
+        return (
+            torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.int8 if cpu_has_int8() else torch.float32
+        )
+    return torch.float32
 
 
 def autocast(precision: str, device: torch.device) -> AbstractContextManager:
-    return torch.autocast(device.type, torch.bfloat16) if uses_bfloat16(precision, device) else nullcontext()
+    in_bfloat16 = number_format(precision, device) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16) if in_bfloat16 else nullcontext()
+
+
+def _convert_linear_layers(backbone: nn.Module, dtype: torch.dtype) -> None:
+    for name, layer in list(backbone.named_modules()):
+        if isinstance(layer, nn.Linear) and dtype == torch.bfloat16:
+            layer.bfloat16()  # Autocast would convert it on every call.
+        elif isinstance(layer, nn.Linear) and dtype == torch.int8 and ".blocks." in name:
+            backbone.set_submodule(name, Int8Linear(layer))
 
 
 def fold_batch_norm(network: nn.Module) -> None:
@@ -45,21 +58,18 @@ def fold_batch_norm(network: nn.Module) -> None:
 
 
 @torch.no_grad()
-def fused_copy(model: nn.Module, bfloat16: bool) -> Any:
+def fused_copy(model: nn.Module, dtype: torch.dtype) -> Any:
     """A copy with LoRA merged and BatchNorm folded. It shares the frozen weights that stay the same.
 
-    With `bfloat16`, it runs only under autocast.
+    `dtype` is for the backbone's linear layers. With bfloat16, the copy runs only under autocast.
     """
     shared = {id(buffer): buffer for buffer in model.buffers()}
     fused = copy.deepcopy(model, shared).eval().requires_grad_(False)
     merge_lora(fused)
     fold_batch_norm(fused)
-    for module in fused.modules():
+    for module in list(fused.modules()):
         if isinstance(module, nn.Conv2d):
             module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        elif bfloat16 and isinstance(module, FrozenBackbone):
-            # Autocast would convert these on every call.
-            for layer in module.modules():
-                if isinstance(layer, nn.Linear):
-                    layer.bfloat16()
+        elif isinstance(module, FrozenBackbone):
+            _convert_linear_layers(module, dtype)
     return fused

@@ -27,19 +27,19 @@ def to_canvas(images: Tensor, canvas: int) -> Tensor:
 
 
 @lru_cache(maxsize=64)
-def _restore_matrix(source: int, canvas: int, covered: int, target: int) -> Tensor:
+def _restore_matrix(source: int, canvas: int, covered: int, target: int, device: torch.device) -> Tensor:
     """(target, n): up to the canvas, crop and resize, along one axis. Only the first n sources matter."""
     with torch.inference_mode(False):
         matrix = F.interpolate(torch.eye(source)[None], canvas, mode="linear")[..., :covered]
         matrix = F.interpolate(matrix, target, mode="linear")[0]
-        return matrix[: int(matrix.any(1).nonzero().max()) + 1].T.contiguous()
+        return matrix[: int(matrix.any(1).nonzero().max()) + 1].T.contiguous().to(device)
 
 
 def restore(maps: Tensor, size: tuple[int, int]) -> Tensor:
     """Take maps (B, C, S, S), at a quarter of the canvas, to the image's size (B, C, H, W)."""
     side = maps.shape[-1]
     rows, columns = (
-        _restore_matrix(side, 4 * side, covered, target).to(maps.device)
+        _restore_matrix(side, 4 * side, covered, target, maps.device)
         for covered, target in zip(fitted_size(size, 4 * side), size, strict=True)
     )
     maps = maps[:, :, : rows.shape[1], : columns.shape[1]].permute(0, 2, 3, 1)

@@ -13,9 +13,8 @@ from ...errors import InputError
 from ...io.cache import digest
 from ...io.weights import Renames, rename_keys
 from .frozen import FrozenBackbone, freeze, look_up_size
-from .kernels import attention
-from .lora import add_lora, project
-from .windows import join_windows, pad_to_windows, split_windows
+from .hiera_block import run_block
+from .lora import add_lora
 
 STRIDE = 32
 SIZES: dict[str, dict] = {
@@ -60,10 +59,6 @@ def build_trunk(
     return Sam2HieraDetModel(config)
 
 
-def _pool(tokens: Tensor) -> Tensor:
-    return F.max_pool2d(tokens.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
-
-
 def _positions(trunk: Any, size: Sequence[int]) -> Tensor:
     """(H, W, C): the position embedding, stretched bicubically along one axis at a time, plus the windows'."""
     coarse, window = trunk.pos_embed[0].permute(1, 2, 0), trunk.pos_embed_window[0].permute(1, 2, 0)
@@ -73,31 +68,6 @@ def _positions(trunk: Any, size: Sequence[int]) -> Tensor:
         stretched = columns @ (rows @ coarse.flatten(1)).unflatten(1, coarse.shape[1:])
     side = len(window)
     return (stretched.view(size[0] // side, side, size[1] // side, side, -1) + window[:, None]).view(*size, -1)
-
-
-def _attend(block: Any, tokens: Tensor) -> Tensor:
-    """(B, H, W, C) -> (B, H, W, C), or (B, H / 2, W / 2, 2 C) in the first block of a stage."""
-    layers, heads = block.attn, block.attn.num_attention_heads
-    size = (tokens.shape[1], tokens.shape[2])
-    window = (block.window_size, block.window_size) if block.window_size else size
-    qkv = pad_to_windows(project(layers.qkv, tokens), window, layers.qkv.bias)
-    if block.query_stride:
-        query, rest = qkv.split([block.dim_out, 2 * block.dim_out], -1)
-        key, value = split_windows(rest, window, 2 * heads).chunk(2, 1)
-        window, size = (window[0] // 2, window[1] // 2), (size[0] // 2, size[1] // 2)
-        query = split_windows(_pool(query), window, heads)
-    else:
-        query, key, value = split_windows(qkv, window, 3 * heads).chunk(3, 1)
-    return project(layers.proj, join_windows(attention(query, key, value), window, size))
-
-
-def _run_block(block: Any, tokens: Tensor) -> Tensor:
-    normalised = block.layer_norm1(tokens)
-    if block.query_stride:
-        tokens = _pool(project(block.proj, normalised))
-    tokens = tokens + _attend(block, normalised)
-    hidden = project(block.mlp.proj_in, block.layer_norm2(tokens), gelu=True)
-    return tokens + project(block.mlp.proj_out, hidden)
 
 
 @MODELS.register_module()
@@ -178,9 +148,9 @@ class Hiera(FrozenBackbone):
             if self.adapters:
                 tokens = tokens + self.adapters[index](tokens)
             if self.with_cp and torch.is_grad_enabled():
-                tokens = checkpoint(_run_block, block, tokens, use_reentrant=False)
+                tokens = checkpoint(run_block, block, tokens, use_reentrant=False)
             else:
-                tokens = _run_block(block, tokens)
+                tokens = run_block(block, tokens)
             if index in self.trunk.stage_ends:
                 stages.append(tokens.permute(0, 3, 1, 2))
         return tuple(stages)

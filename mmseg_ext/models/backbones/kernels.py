@@ -4,6 +4,10 @@ torch gives single-precision matrix products, fused attention's included, to MKL
 speed on AMD processors. oneDNN, which it keeps for convolutions, is fast on all.
 """
 
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -21,10 +25,8 @@ def compute_dtype(tensor: Tensor) -> torch.dtype:
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else tensor.dtype
 
 
-def chunk_length(tensor: Tensor, elements_each: int) -> int:
-    """How many items to take at once: on a CPU, few enough that their temporaries stay in its cache."""
-    budget = torch.get_num_threads() << 20 if tensor.is_cpu else 1 << 29
-    return max(1, budget // elements_each)
+def _chunk_length(elements_each: int) -> int:
+    return max(1, (torch.get_num_threads() << 20) // elements_each)
 
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
@@ -45,38 +47,79 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool 
     return F.gelu(output) if gelu else output
 
 
-def _attend_in_steps(query: Tensor, key: Tensor, value: Tensor, bias: tuple[Tensor, ...]) -> Tensor:
+def in_chunks(function: Callable[[Tensor], Tensor], items: Tensor, elements_each: int) -> Tensor:
+    """`function(items)` for independent items: on a CPU, few enough at once that their temporaries stay in cache."""
+    if not _has_onednn(items):
+        return function(items)
+    return join([function(part) for part in items.split(_chunk_length(elements_each))], 0)
+
+
+def join(parts: Sequence[Tensor], axis: int) -> Tensor:
+    """`torch.cat`, without its copy of a single part."""
+    return parts[0] if len(parts) == 1 else torch.cat(list(parts), axis)
+
+
+def _attend_in_steps(
+    query: Tensor, key: Tensor, value: Tensor, scale: float, add_bias: Callable[..., object], terms: Sequence[Tensor]
+) -> Tensor:
+    """Attention on a CPU. `add_bias(scores, *terms)` gets some queries' scores, and their rows of each term."""
+
     def times(left: Tensor, right: Tensor) -> Tensor:
         return linear(left[0], right[0].T)[None] if len(left) == 1 and not left.requires_grad else left @ right
 
-    scores = times(query * query.shape[-1] ** -0.5, key.mT)
-    if bias:
-        scores.unflatten(2, (bias[0].shape[2], -1)).add_(bias[0][..., None]).add_(bias[1][..., None, :])
-    return times(scores.softmax(-1), value)
-
-
-def _attend_fused(query: Tensor, key: Tensor, value: Tensor, bias: tuple[Tensor, ...]) -> Tensor:
-    mask = (bias[0][..., None] + bias[1][..., None, :]).flatten(2)[None] if bias else None
-    return F.scaled_dot_product_attention(query[None], key[None], value[None], mask)[0]
-
-
-def attention(query: Tensor, key: Tensor, value: Tensor, bias: tuple[Tensor, ...] = ()) -> Tensor:
-    """Attention over (B, heads, L, D).
-
-    `bias` is a term for each key's row (B, heads, L, h) and one for its column (B, heads, L, w). Their sum would
-    take most of a gigabyte, so it is made piece by piece.
-    """
     keys = key.shape[2]
-    # Steps keep their weights for the backward pass, which only short sequences can afford.
-    in_steps = _has_onednn(query) and (not query.requires_grad if keys >= _LONG else query.dtype == torch.bfloat16)
-    if not in_steps and not bias:
-        return F.scaled_dot_product_attention(query, key, value)
-    attend = _attend_in_steps if in_steps else _attend_fused
-    groups = 1 if in_steps and keys >= _LONG else chunk_length(query, query.shape[2] * keys)
-    rows = chunk_length(query, keys)
+    groups = 1 if keys >= _LONG else _chunk_length(query.shape[2] * keys)
     outputs = []
-    for q, k, v, *terms in zip(*(x.flatten(0, 1).split(groups) for x in (query, key, value, *bias)), strict=True):
+    for q, k, v, *rest in zip(*(x.flatten(0, 1).split(groups) for x in (query, key, value, *terms)), strict=True):
         k, v = k.contiguous(), v.contiguous()
-        for part, *term_parts in zip(*(x.split(rows, 1) for x in (q, *terms)), strict=True):
-            outputs.append(attend(part, k, v, tuple(term_parts)).flatten(0, 1))
-    return torch.cat(outputs).view(query.shape)
+        for part, *term_parts in zip(*(x.split(_chunk_length(keys), 1) for x in (q, *rest)), strict=True):
+            scores = times(part * scale, k.mT)
+            add_bias(scores, *term_parts)
+            outputs.append(times(scores.softmax(-1), v).flatten(0, 1))
+    return join(outputs, 0).view(*query.shape[:3], -1)
+
+
+def _prefers_steps(query: Tensor, keys: int) -> bool:
+    # Steps keep their weights for the backward pass, which only short sequences can afford.
+    return _has_onednn(query) and (not query.requires_grad if keys >= _LONG else query.dtype == torch.bfloat16)
+
+
+def attention(query: Tensor, key: Tensor, value: Tensor, last_count: int = 1, scale: float | None = None) -> Tensor:
+    """Attention over (B, heads, L, D), in which the last key and value stand for `last_count` equal ones."""
+    keys, scale = key.shape[2], scale or query.shape[-1] ** -0.5
+    if _prefers_steps(query, keys):
+        return _attend_in_steps(
+            query, key, value, scale, lambda x: last_count > 1 and x[..., -1].add_(math.log(last_count)), ()
+        )
+    mask = F.pad(query.new_zeros(1, keys - 1), (0, 1), value=math.log(last_count)) if last_count > 1 else None
+    return F.scaled_dot_product_attention(query, key, value, mask, scale=scale)
+
+
+@lru_cache(maxsize=8)
+def _places(height: int, width: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """(h w, n): each key's row and column, one-hot, and zeros up to the multiple of 8 that fused kernels want."""
+    with torch.inference_mode(False):
+        places = torch.cat([torch.eye(height).repeat_interleave(width, 0), torch.eye(width).repeat(height, 1)], 1)
+        return F.pad(places, (0, -(height + width) % 8)).to(device, dtype)
+
+
+def grid_attention(query: Tensor, key: Tensor, value: Tensor, by_row: Tensor, by_column: Tensor) -> Tensor:
+    """Attention over (B, heads, h w, D), with a bias for each key's row (B, heads, h w, h) and column (..., w).
+
+    The sum of the two would take most of a gigabyte, so it is never made.
+    """
+    height, width, scale = by_row.shape[-1], by_column.shape[-1], query.shape[-1] ** -0.5
+
+    def add_bias(scores: Tensor, rows: Tensor, columns: Tensor) -> None:
+        scores.unflatten(2, (height, width)).add_(rows[..., None]).add_(columns[..., None, :])
+
+    if height * width >= _LONG and _prefers_steps(query, height * width):
+        return _attend_in_steps(query, key, value, scale, add_bias, (by_row.contiguous(), by_column.contiguous()))
+    # Keys that also spell out their row and column pick both biases from a longer query.
+    places = _places(height, width, key.dtype, key.device).expand(*key.shape[:2], -1, -1)
+    unused = places[..., height + width :]
+    query, key = torch.cat([query * scale, by_row, by_column, unused], -1), torch.cat([key, places], -1)
+    depth = value.shape[-1]
+    if not _prefers_steps(query, height * width):
+        value = F.pad(value, (0, key.shape[-1] - depth))  # Flash attention wants one depth for all three.
+    return attention(query, key, value, scale=1)[..., :depth]

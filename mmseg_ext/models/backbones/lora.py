@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .int8 import Int8Linear
 from .kernels import linear
 
 _ADAPTER = "default"
@@ -28,13 +29,24 @@ def add_lora(
     inject_adapter_in_model(config, network, _ADAPTER)
 
 
+def _dropped(dropout: Any, rows: Tensor) -> Tensor:
+    """`dropout(rows)`. A CPU draws one number at a time, so there each draw decides for four elements."""
+    if not (rows.is_cpu and dropout.training and 0 < getattr(dropout, "p", 0) < 1):
+        return dropout(rows)
+    draws = torch.empty(-(-rows.numel() // 4), dtype=torch.int64).random_(-(1 << 63), None).view(torch.int16)
+    kept = draws[: rows.numel()].view(rows.shape) >= int(dropout.p * (1 << 16)) - (1 << 15)
+    return (rows * kept).div_(1 - dropout.p)
+
+
 def project(layer: Any, tokens: Tensor, gelu: bool = False) -> Tensor:
     """`layer(tokens)` for a linear layer, with or without LoRA, then optionally GELU."""
     rows = tokens.flatten(0, -2)
+    if isinstance(layer, Int8Linear):
+        return layer(rows, gelu).unflatten(0, tokens.shape[:-1])
     if not hasattr(layer, "lora_A"):
         return linear(rows, layer.weight, layer.bias, gelu).unflatten(0, tokens.shape[:-1])
     output = linear(rows, layer.weight, layer.bias)
-    low_rank = layer.lora_A[_ADAPTER](layer.lora_dropout[_ADAPTER](rows))
+    low_rank = layer.lora_A[_ADAPTER](_dropped(layer.lora_dropout[_ADAPTER], rows))
     # Adding inside the product saves three of peft's passes over the output.
     output.addmm_(low_rank, layer.lora_B[_ADAPTER].weight.T.to(output.dtype), alpha=layer.scaling[_ADAPTER])
     return (F.gelu(output) if gelu else output).unflatten(0, tokens.shape[:-1])

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..sam_geometry import fitted_size, to_canvas
 from .frozen import FrozenBackbone, freeze, look_up_size
+from .kernels import join
 from .sam_decoder import PointDecoder
 from .sam_masks import count_mask_edges
 from .sam_modules import SIZES, build_sam, to_meta_names
@@ -43,31 +44,37 @@ class PromptedSAM(FrozenBackbone):
         self.canvas, self.grid = canvas, grid
 
     def forward(self, images: Tensor) -> SAMFeatures:
-        entries, decoded = zip(*(self._run(image[None]) for image in images), strict=True)
-        joined = {name: torch.cat([entry[name] for entry in entries]) for name in entries[0]}
+        # A CPU gains nothing from a batch, and the cache holds single images.
+        batches = images.split(1) if images.is_cpu or self.caching else (images,)
+        entries, decoded = zip(*map(self._run, batches), strict=True)
+        joined = {name: join([entry[name] for entry in entries], 0) for name in entries[0]}
         return SAMFeatures(joined["shallow"], joined["embedding"], chain(*decoded), joined.get("edge_count"))
 
-    def _run(self, image: Tensor) -> tuple[dict[str, Tensor], Iterable[Tensor]]:
-        size = (image.shape[2], image.shape[3])
+    def _run(self, images: Tensor) -> tuple[dict[str, Tensor], Iterable[Tensor]]:
+        size = (images.shape[2], images.shape[3])
         decoded: list[Tensor] = []
 
-        def compute(image: Tensor) -> dict[str, Tensor]:
-            entry = self._encode(image)
+        def count_edges(embedding: Tensor) -> Tensor:
+            chunks, masks = zip(*self._decode(embedding, size, with_masks=True), strict=True)
+            decoded.extend(chunks)
+            logits, ious = (join(parts, 0).flatten(0, 1) for parts in zip(*masks, strict=True))
+            return count_mask_edges(logits, ious, size)
+
+        def compute(images: Tensor) -> dict[str, Tensor]:
+            entry = self._encode(images)
             if self.caching:
                 entry["embedding"] = entry["embedding"].half().float()  # As a hit will decode it.
             if self.training:
-                chunks, masks = zip(*self._decode(entry["embedding"], size, with_masks=True), strict=True)
-                decoded.extend(chunks)
-                logits, ious = (torch.cat(parts).flatten(0, 1) for parts in zip(*masks, strict=True))
-                entry["edge_count"] = count_mask_edges(logits, ious, size)[None]
+                entry["edge_count"] = torch.stack([count_edges(one) for one in entry["embedding"].split(1)])
             return entry
 
-        entry = self.cached(image, compute, f"{self.canvas} {self.grid}") if self.caching else compute(image)
-        # The mask embeddings are half a gigabyte, so they are decoded only as the neck takes them.
-        return entry, decoded or (chunk for chunk, _ in self._decode(entry["embedding"], size, with_masks=False))
+        entry = self.cached(images, compute, f"{self.canvas} {self.grid}") if self.caching else compute(images)
+        # The mask embeddings are half a gigabyte an image, so they are decoded only as the neck takes them.
+        later = (chunk for one in entry["embedding"].split(1) for chunk, _ in self._decode(one, size, with_masks=False))
+        return entry, decoded or later
 
-    def _encode(self, image: Tensor) -> dict[str, Tensor]:
-        blocks = run_blocks(self.sam.image_encoder, to_canvas(image, self.canvas))
+    def _encode(self, images: Tensor) -> dict[str, Tensor]:
+        blocks = run_blocks(self.sam.image_encoder, to_canvas(images, self.canvas))
         shallow = deepest = next(blocks)
         for deepest in blocks:  # noqa: B007
             pass

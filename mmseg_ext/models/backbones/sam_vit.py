@@ -10,34 +10,36 @@ from torch import Tensor, nn
 
 from ...errors import InputError
 from .frozen import FrozenBackbone, freeze, look_up_size
-from .kernels import attention, chunk_length
+from .kernels import grid_attention, in_chunks
 from .lora import add_lora, project
 from .sam_modules import SIZES, build_encoder, to_meta_names
 from .windows import join_windows, pad_to_windows, split_windows
 
 
-def _attend(block: Any, tokens: Tensor) -> Tensor:
-    from segment_anything.modeling.image_encoder import get_rel_pos
+def _offset_codes(table: Tensor, side: int) -> Tensor:
+    """From a code for each offset along one axis (N, D), the code between each query and key: (side, D, side)."""
+    if len(table) != 2 * side - 1:
+        table = F.interpolate(table.T[None], 2 * side - 1, mode="linear")[0].T
+    return table.unfold(0, side, 1).flip(2)
 
+
+def _attend(block: Any, tokens: Tensor) -> Tensor:
     layers = block.attn
     size = (tokens.shape[1], tokens.shape[2])
     window = (block.window_size, block.window_size) if block.window_size else size
     qkv = pad_to_windows(project(layers.qkv, tokens), window, layers.qkv.bias)
     query, key, value = split_windows(qkv, window, 3 * layers.num_heads).chunk(3, 1)
-    with tokens.device:
-        row_codes = get_rel_pos(window[0], window[0], layers.rel_pos_h)
-        column_codes = get_rel_pos(window[1], window[1], layers.rel_pos_w)
     grid = query.unflatten(2, window)
-    by_row = torch.einsum("bnhwc,hkc->bnhwk", grid, row_codes).flatten(2, 3).contiguous()
-    by_column = torch.einsum("bnhwc,wkc->bnhwk", grid, column_codes).flatten(2, 3).contiguous()
-    return project(layers.proj, join_windows(attention(query, key, value, (by_row, by_column)), window, size))
+    by_row = torch.einsum("bnhwc,hck->bnhwk", grid, _offset_codes(layers.rel_pos_h, window[0])).flatten(2, 3)
+    by_column = torch.einsum("bnhwc,wck->bnhwk", grid, _offset_codes(layers.rel_pos_w, window[1])).flatten(2, 3)
+    return project(layers.proj, join_windows(grid_attention(query, key, value, by_row, by_column), window, size))
 
 
-def _feed_forward(block: Any, tokens: Tensor) -> Tensor:
-    rows = block.norm2(tokens).flatten(0, 2)
-    parts = rows.split(chunk_length(rows, 2 * rows.shape[1]))
-    outputs = [project(block.mlp.lin2, project(block.mlp.lin1, part, gelu=True)) for part in parts]
-    return torch.cat(outputs).view(tokens.shape)
+def _add_feed_forward(block: Any, tokens: Tensor) -> Tensor:
+    def run(rows: Tensor) -> Tensor:
+        return rows + project(block.mlp.lin2, project(block.mlp.lin1, block.norm2(rows), gelu=True))
+
+    return in_chunks(run, tokens.flatten(0, 2), 2 * tokens.shape[3]).view(tokens.shape)
 
 
 def run_blocks(encoder: Any, images: Tensor) -> Iterator[Tensor]:
@@ -50,7 +52,7 @@ def run_blocks(encoder: Any, images: Tensor) -> Iterator[Tensor]:
     tokens = tokens.contiguous() + positions
     for block in encoder.blocks:
         tokens = tokens + _attend(block, block.norm1(tokens))
-        tokens = tokens + _feed_forward(block, tokens)
+        tokens = _add_feed_forward(block, tokens)
         yield tokens.permute(0, 3, 1, 2)
 
 

@@ -1,6 +1,9 @@
 """Layers over maps (B, C, H, W), fastest when their memory is channels-last."""
 
+from collections.abc import Sequence
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 
@@ -16,6 +19,16 @@ class ChannelNorm(nn.LayerNorm):
         scale = torch.rsqrt((centred * centred).mean(1, keepdim=True) + self.eps).to(maps.dtype)
         weight, bias = (p.to(maps.dtype)[:, None, None] for p in (self.weight, self.bias))
         return torch.addcmul(bias, centred * scale, weight)
+
+
+def channels_last(maps: Tensor) -> Tensor:
+    return maps.contiguous(memory_format=torch.channels_last)
+
+
+def resize(maps: Tensor, size: Sequence[int]) -> Tensor:
+    if maps.shape[2:] == tuple(size):
+        return maps
+    return F.interpolate(channels_last(maps), tuple(size), mode="bilinear").to(maps.dtype)
 
 
 def conv(in_channels: int, out_channels: int, kernel: int, bias: bool = True, groups: int = 1) -> nn.Conv2d:

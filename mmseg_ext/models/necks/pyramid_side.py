@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-import torch
-import torch.nn.functional as F
 from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
-from .layers import ChannelNorm, conv
+from .layers import ChannelNorm, channels_last, conv, resize
 
 
 class _Residual(nn.Module):
@@ -63,14 +61,8 @@ class PyramidSideNetwork(BaseModule):
         maps = None
         for level in reversed(range(len(features))):
             lateral = self.laterals[level](features[level])
-            maps = self.ups[level](self.blocks[level](lateral if maps is None else _add(lateral, maps)))
+            maps = lateral if maps is None else lateral + resize(maps, lateral.shape[2:])
+            maps = self.ups[level](self.blocks[level](maps))
         assert maps is not None
-        pixels = self.pixels(images[:, :3].contiguous(memory_format=torch.channels_last))
-        return self.sides(self.refine(_add(pixels, maps))).chunk(3, 1)
-
-
-def _add(finer: Tensor, coarser: Tensor) -> Tensor:
-    if coarser.shape[2:] != finer.shape[2:]:
-        coarser = coarser.contiguous(memory_format=torch.channels_last)
-        coarser = F.interpolate(coarser, finer.shape[2:], mode="bilinear").to(finer.dtype)
-    return finer + coarser
+        pixels = self.pixels(channels_last(images[:, :3]))
+        return self.sides(self.refine(pixels + resize(maps, pixels.shape[2:]))).chunk(3, 1)

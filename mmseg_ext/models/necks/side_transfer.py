@@ -4,28 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
 from ..sam_geometry import restore
 from .feature_fuse import FeatureFuseBlock
-from .layers import activated, conv
+from .layers import activated, channels_last, conv, resize
 
 DETAIL_WIDTH = 48
 
 
 def _up(in_channels: int, out_channels: int) -> nn.Sequential:
     return activated(nn.ConvTranspose2d(in_channels, out_channels, 2, stride=2))
-
-
-def _channels_last(maps: Tensor) -> Tensor:
-    return maps.contiguous(memory_format=torch.channels_last)
-
-
-def _resize(maps: Tensor, size: Sequence[int]) -> Tensor:
-    return maps if maps.shape[2:] == size else F.interpolate(maps, tuple(size), mode="bilinear")
 
 
 class UpBlock(nn.Module):
@@ -82,9 +73,9 @@ class SideTransferNetwork(BaseModule):
         if self.prompts:
             detail = torch.cat([self.per_prompt(chunk).contiguous() for chunk in detail])
             detail = detail.view(len(embedding), -1, *detail.shape[2:])
-        detail = self.detail(_channels_last(detail))
-        shallow = _resize(self.shallow(_channels_last(shallow)), detail.shape[2:])
-        fused = _resize(self.embedding(_channels_last(embedding)), detail.shape[2:])
+        detail = self.detail(channels_last(detail))
+        shallow = resize(self.shallow(channels_last(shallow)), detail.shape[2:])
+        fused = resize(self.embedding(channels_last(embedding)), detail.shape[2:])
 
         coarse = self.coarse(fused)
         fused = self.fuse_shallow(fused * self.coarse_gate(coarse).sigmoid(), shallow)
@@ -92,5 +83,5 @@ class SideTransferNetwork(BaseModule):
         fused = self.fuse_detail(fused * self.medium_gate(medium).sigmoid(), detail)
         if images is not None:
             size = (images.shape[2], images.shape[3])
-            coarse, medium, fused = ((restore if self.prompts else _resize)(x, size) for x in (coarse, medium, fused))
+            coarse, medium, fused = ((restore if self.prompts else resize)(x, size) for x in (coarse, medium, fused))
         return coarse, medium, self.fine(fused)

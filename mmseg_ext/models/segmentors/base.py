@@ -8,7 +8,7 @@ from mmseg.models import EncoderDecoder
 from mmseg.utils import OptSampleList
 
 from ...errors import InputError
-from ..inference import autocast, fused_copy, uses_bfloat16
+from ..inference import autocast, fused_copy, number_format
 
 
 class FusingSegmentor(EncoderDecoder):
@@ -25,6 +25,7 @@ class FusingSegmentor(EncoderDecoder):
         )
         # In a dictionary, so that the copy is no submodule.
         self._fused: dict[tuple, FusingSegmentor] = {}
+        self._is_fused = False
 
     @property
     def device(self) -> torch.device:
@@ -46,12 +47,15 @@ class FusingSegmentor(EncoderDecoder):
 
     def fused(self) -> Any:
         """The copy that predicts, made again whenever the weights, device or precision have changed."""
-        bfloat16 = uses_bfloat16(self.test_cfg.precision, self.device)
-        key = (self.device, bfloat16, sum(parameter._version for parameter in self.parameters()))
+        if self._is_fused:
+            return self
+        dtype = number_format(self.test_cfg.precision, self.device)
+        key = (self.device, dtype, sum(parameter._version for parameter in self.parameters()))
         if key not in self._fused:
             self._fused.clear()
             with torch.inference_mode(False), torch.autocast(self.device.type, enabled=False):
-                self._fused[key] = fused_copy(self, bfloat16)
+                self._fused[key] = fused_copy(self, dtype)
+            self._fused[key]._is_fused = True
         self._fused[key].test_cfg = self.test_cfg
         return self._fused[key]
 

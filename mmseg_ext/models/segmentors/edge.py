@@ -70,8 +70,10 @@ class EdgeDetector(FusingSegmentor):
     def predict(self, inputs: Images, data_samples: OptSampleList = None) -> SampleList:
         samples = data_samples or [SegDataSample() for _ in inputs]
         sizes = [tuple(sample.get("ori_shape", x.shape[1:])) for sample, x in zip(samples, inputs, strict=True)]
-        batches = same_size_batches(inputs if len(set(sizes)) == 1 else list(inputs))
-        maps = [one for images, size in zip(batches, sizes, strict=False) for one in self._infer(images, size)]
+        if isinstance(inputs, Tensor) and len(set(sizes)) == 1:
+            maps = list(self._infer(inputs, sizes[0]))
+        else:
+            maps = [self._infer(image[None], size)[0] for image, size in zip(inputs, sizes, strict=True)]
         for sample, one in zip(samples, maps, strict=True):
             if sample.get("flip"):
                 one = one.flip(_FLIPPED_AXES[sample.flip_direction])
