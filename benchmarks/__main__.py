@@ -23,7 +23,7 @@ def print_table(title: str, rows: Iterable[dict]) -> None:
 def main() -> None:
     parts: dict[str, Callable[[], Iterable[dict]]] = {
         "models": lambda: models.rows(args.device, args.only),
-        "interfaces": lambda: interfaces.rows(args.device),
+        "interfaces": lambda: interfaces.rows(args.device, args.only),
         "masks": scores.mask_rows,
         "edges": lambda: scores.edge_rows(args.edge_maps),
         "pipeline": lambda: pipeline.measure(args.depth_set, "sensor") if args.depth_set else pipeline.measure(),

@@ -6,28 +6,31 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from peft import LoraConfig, inject_adapter_in_model
+from mmengine import Config
+from mmseg.registry import MODELS
 from segment_anything import SamPredictor, sam_model_registry
 from segment_anything.utils.amg import batched_mask_to_box, build_point_grid, calculate_stability_score
-from torch import Tensor, nn
+from torch import Tensor
 from torchvision.ops import nms
 
 from mmseg_ext.io.weights import find_weights, read_tensors
-from mmseg_ext.models.backbones.frozen import FrozenBackbone
-from mmseg_ext.models.backbones.hiera import SIZES, build_trunk, to_trunk_names
+from mmseg_ext.models import EdgeDetector, Hiera, MaskSegmentor
+from mmseg_ext.models.backbones.frozen import FrozenBackbone, freeze
 from mmseg_ext.models.backbones.prompted_sam import SAMFeatures
 from mmseg_ext.models.backbones.sam_masks import BOX_OVERLAP, MIN_IOU, MIN_STABILITY
 from mmseg_ext.models.backbones.sam_modules import to_meta_names
 from mmseg_ext.models.preprocessor import RGB_MEAN, RGB_STD
 
 
-class PlainSAM(nn.Module):
+@MODELS.register_module()
+class PlainSAM(FrozenBackbone):
     """`segment_anything`'s predictor with 64 prompts, in single precision as SAUGE's authors run it."""
 
     def __init__(self, weights: str) -> None:
-        super().__init__()
+        super().__init__(weights)
         self.sam = sam_model_registry["vit_b"]().requires_grad_(False)
         self.sam.load_state_dict(to_meta_names(read_tensors(find_weights(weights))), strict=False)
+        freeze(self.sam)
         self.seen: dict[str, Tensor] = {}
         self.sam.image_encoder.blocks[0].register_forward_hook(lambda *call: self.seen.update(shallow=call[2]))
         self.sam.mask_decoder.output_upscaling.register_forward_hook(lambda *call: self.seen.update(masks=call[2]))
@@ -54,16 +57,39 @@ class PlainSAM(nn.Module):
         return F.conv2d(masks[:, None].float(), torch.stack([sobel, sobel.T])[:, None], padding=1).any(1).sum(0)
 
 
-class PlainHiera(nn.Module):
-    """`transformers`' Hiera with a fourth channel and `peft`'s unmerged LoRA."""
+@MODELS.register_module()
+class PlainHiera(Hiera):
+    """The same modules, run by `transformers`' and `peft`'s own code."""
 
-    def __init__(self, weights: str) -> None:
-        super().__init__()
-        self.trunk: Any = FrozenBackbone(weights).load_pretrained(lambda: build_trunk(**SIZES["large"]), to_trunk_names)
-        embedding = self.trunk.patch_embed.projection
-        embedding.weight = nn.Parameter(torch.cat([embedding.weight, embedding.weight.mean(1, keepdim=True)], 1))
-        lora = LoraConfig(r=8, lora_alpha=32, lora_dropout=0.1, target_modules=r".*\.attn\.(qkv|proj)")
-        inject_adapter_in_model(lora, self.trunk)
+    def _encode(self, images: Tensor) -> tuple[Tensor, ...]:
+        return tuple(stage.permute(0, 3, 1, 2) for stage in self.trunk(images).intermediate_hidden_states)
 
-    def forward(self, images: Tensor) -> list[Tensor]:
-        return [stage.permute(0, 3, 1, 2) for stage in self.trunk(images).intermediate_hidden_states]
+
+class _Unfused:
+    """Leaves LoRA unmerged and BatchNorm unfolded."""
+
+    def fused(self) -> Any:
+        return self
+
+
+@MODELS.register_module()
+class PlainEdgeDetector(_Unfused, EdgeDetector):
+    pass
+
+
+@MODELS.register_module()
+class PlainMaskSegmentor(_Unfused, MaskSegmentor):
+    pass
+
+
+def make_plain(config: Config) -> None:
+    """Turn a config into its baseline, which runs through the same interfaces."""
+    model, backbone = config.model, config.model.backbone
+    config.custom_imports.imports.append(__name__)
+    model.type = "PlainMaskSegmentor" if model.type == "MaskSegmentor" else "PlainEdgeDetector"
+    model.pop("teacher", None)
+    model.merge(dict(train_cfg=dict(precision="full"), test_cfg=dict(precision="full")))
+    if backbone.type == "Hiera":
+        backbone.update(type="PlainHiera", cache_gb=0)
+    else:
+        model.backbone = dict(type="PlainSAM", weights=backbone.weights)

@@ -1,4 +1,4 @@
-"""The shipped models through each interface, start-up included where a user waits for it."""
+"""Each model through each interface beside its baseline, start-up included where a user waits for it."""
 
 import os
 import subprocess
@@ -8,21 +8,54 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import torch
+from mmengine.registry import init_default_scope
+from mmseg.registry import MODELS
 from PIL import Image
 from skimage import data
 
-from benchmarks.timing import Cost, Work, measure
+from benchmarks.baselines import make_plain
+from benchmarks.timing import Cost, Work, in_own_process, measure
 from mmseg_ext.apis import EdgeInferencer, MaskInferencer
-from mmseg_ext.apis.zoo import CONFIGS, ZOO
+from mmseg_ext.apis.zoo import CONFIGS, ZOO, read_config
 
-TOOLS = CONFIGS.parent / "tools"
+REPOSITORY = CONFIGS.parent
 INFERENCERS = {"edges": EdgeInferencer, "mask": MaskInferencer}
+SMALL, TENFOLD, LARGE = (481, 321), (1521, 1015), (6000, 4000)
+
+
+class Subject(NamedTuple):
+    """`model` is a shipped one, or a config that is timed untrained."""
+
+    model: str
+    task: str
+    images: tuple[int, ...]
+    recipe: str
+    steps: int
+    exports: bool = True
+
+
+SUBJECTS = {
+    "`edges`": Subject("edges", "edges", (1, 10, 100), "sauge/sauge_hierat_bsds_cpu.py", 50),
+    "`salient-rgb`": Subject("salient-rgb", "mask", (1, 10, 100), "bed_sam2/rgb_hierat_duts.py", 10),
+    "SAUGE ViT-B": Subject("sauge/sauge_vitb_bsds.py", "edges", (4,), "sauge/sauge_vitb_bsds_short.py", 6, False),
+    "BED-SAM2": Subject("bed_sam2/bed_sam2_hieral_duts.py", "mask", (10,), "bed_sam2/bed_sam2_hieral_duts.py", 4),
+}
 
 
 def _photo(width: int, height: int) -> Image.Image:
     return Image.fromarray(data.coffee()).resize((width, height), Image.BICUBIC)
+
+
+def _photos(folder: Path, size: tuple[int, int], count: int) -> Path:
+    photos = Path(tempfile.mkdtemp(dir=folder))
+    _photo(*size).save(photos / "0.jpg")
+    for index in range(1, count):
+        os.link(photos / "0.jpg", photos / f"{index}.jpg")
+    return photos
 
 
 def _command(*arguments: object) -> Cost:
@@ -36,8 +69,8 @@ def _command(*arguments: object) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
 
 
-def _python(name: str, size: tuple[int, int], device: str) -> Work:
-    inferencer, photo = INFERENCERS[ZOO[name].task](name, device=device), _photo(*size)
+def _python(task: str, config: Path, weights: str, size: tuple[int, int], device: str) -> Work:
+    inferencer, photo = INFERENCERS[task](config, weights, device), _photo(*size)
     return lambda: inferencer(photo).to_image()
 
 
@@ -49,41 +82,78 @@ def _onnx(path: Path, device: str) -> Work:
     return partial(session.run, None, {"images": np.array(_photo(width, height))[None]})
 
 
-def _costs(name: str, folder: Path, device: str) -> Iterator[tuple[str, Cost]]:
-    task, config = ZOO[name].task, CONFIGS / ZOO[name].config
-    for size in ((481, 321), (1521, 1015), (6000, 4000)):
-        yield f"Python, {size[0]} x {size[1]}", measure(partial(_python, name, size), device)
+def _write_config(model: str, plain: bool, path: Path) -> Path:
+    config = read_config(model)
+    if plain:
+        make_plain(config)
+    config.dump(path)
+    return path
 
-    command = ("-m", "mmseg_ext", task, "--model", name, "--overwrite", "-o", folder / "out")
-    for count in (1, 10, 100):
-        _photo(481, 321).save(folder / "photo.jpg")
-        (photos := folder / f"{name}-{count}").mkdir()
-        for index in range(count):
-            os.link(folder / "photo.jpg", photos / f"{index}.jpg")
-        yield f"Command, {count} of 481 x 321", _command(*command, photos)
-    _photo(6000, 4000).save(folder / "large.jpg")
-    cutout = ["--cutout"] * (task == "mask")
-    yield " ".join(["Command, 6000 x 4000", *cutout]), _command(*command, folder / "large.jpg", *cutout)
 
-    _command("-m", "mmseg_ext", "export", "--model", name, "-o", folder / "model.onnx")
-    yield "ONNX Runtime, one image", measure(partial(_onnx, folder / "model.onnx"), "cpu")
+def _save_untrained(config: Path, path: str) -> None:
+    init_default_scope("mmseg")
+    torch.save(dict(state_dict=MODELS.build(read_config(config).model).state_dict(), meta={}), path)
 
-    options = ("--work-dir", folder / "work", "--cfg-options")
-    loader = "test_dataloader.dataset"
+
+def _train(subject: Subject, plain: bool, folder: Path) -> Cost:
+    """From a cold cache. The images are few, so that views repeat as they do over a whole run."""
+    config = read_config(subject.recipe)
+    config.train_dataloader.update(batch_size=1 if subject.task == "edges" else 2, sampler=dict(type="InfiniteSampler"))
+    config.train_dataloader.dataset.indices = max(1, subject.steps // 10)
+    config.train_cfg = dict(type="IterBasedTrainLoop", max_iters=subject.steps)
+    config.param_scheduler = config.val_cfg = config.val_dataloader = config.val_evaluator = None
+    config.default_hooks.checkpoint.update(by_epoch=False, interval=subject.steps)
+    config.log_processor.by_epoch = False
+    if plain:
+        make_plain(config)
+    config.dump(folder / "recipe.py")
+    return _command(REPOSITORY / "tools/train.py", folder / "recipe.py", "--work-dir", folder / "work")
+
+
+def _costs(subject: Subject, plain: bool, folder: Path, device: str) -> Iterator[tuple[str, Cost]]:
+    config = _write_config(subject.model, plain, folder / "model.py")
+    weights = f"mmseg-ext://{subject.model}"
+    if subject.model not in ZOO:
+        in_own_process(_save_untrained, config, weights := str(folder / "untrained.pth"))
+    model = ("--config", config, "--checkpoint", weights)
+
+    in_python = {}
+    for size in (SMALL, TENFOLD, LARGE):
+        in_python[size] = measure(partial(_python, subject.task, config, weights, size), device)
+        yield f"Python, {size[0]} x {size[1]}", in_python[size]
+
+    command = ("-m", "mmseg_ext", subject.task, *model, "--device", device, "--overwrite", "-o", folder / "out")
+    for count in subject.images:
+        yield f"Command, {count} of {SMALL[0]} x {SMALL[1]}", _command(*command, _photos(folder, SMALL, count))
+    cutout = ["--cutout"] * (subject.task == "mask" and subject.model in ZOO)
+    title = " ".join([f"Command, {LARGE[0]} x {LARGE[1]}", *cutout])
+    yield title, _command(*command, _photos(folder, LARGE, 1), *cutout)
+
+    if subject.exports and plain:
+        yield "ONNX Runtime, one image", in_python[SMALL]
+    elif subject.exports:
+        _command("-m", "mmseg_ext", "export", *model, "-o", folder / "model.onnx")
+        yield "ONNX Runtime, one image", measure(partial(_onnx, folder / "model.onnx"), "cpu")
+
     # Training images, which leaves the test sets for final figures.
-    images = (f"{loader}.indices=50", f"{loader}.splits=[train]" if task == "edges" else f"{loader}.sets=DUTS-TR")
-    yield "`tools/test.py`, 50 images", _command(TOOLS / "test.py", config, f"mmseg-ext://{name}", *options, *images)
+    count, source = min(50, subject.images[-1]), "splits=[train]" if subject.task == "edges" else "sets=DUTS-TR"
+    options = [f"test_dataloader.dataset.{option}" for option in (source, f"indices={count}")]
+    test = (REPOSITORY / "tools/test.py", config, weights, "--work-dir", folder / "work", "--cfg-options", *options)
+    yield f"`tools/test.py`, {count} images", _command(*test)
+    yield f"`tools/train.py`, {subject.steps} steps", _train(subject, plain, folder)
 
 
-def rows(device: str) -> Iterator[dict]:
+def _all_costs(subject: Subject, plain: bool, device: str) -> dict[str, Cost]:
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("edges", "salient-rgb"):
-            for work, cost in _costs(name, Path(folder), device):
-                yield dict(work=f"`{name}`: {work}", ours_s=cost.seconds, ours_gb=cost.gigabytes)
-        cost = measure(partial(_python, "edges-large", (481, 321)), device)
-        yield dict(work="`edges-large`: Python, 481 x 321", ours_s=cost.seconds, ours_gb=cost.gigabytes)
-        os.environ["MMSEG_EXT_CACHE"] = folder
-        options = ("--work-dir", f"{folder}/work", "--cfg-options", "train_dataloader.dataset.indices=5")
-        config = CONFIGS / "sauge/sauge_hierat_bsds_cpu.py"
-        cost = _command(TOOLS / "train.py", config, *options, "train_cfg.max_iters=100")
-        yield dict(work="`tools/train.py`, 100 steps on frozen Hiera-T", ours_s=cost.seconds, ours_gb=cost.gigabytes)
+        # BED-SAM2 goes without its fourth channel, which would need a depth model.
+        os.environ.update(MMSEG_EXT_CACHE=folder, BED_CHANNEL="none", PYTHONPATH=str(REPOSITORY))
+        return dict(_costs(subject, plain, Path(folder), device))
+
+
+def rows(device: str, only: str = "") -> Iterator[dict]:
+    """`only` keeps the models whose title holds that text."""
+    for title, subject in SUBJECTS.items():
+        if only in title:
+            baselines, ours = (in_own_process(_all_costs, subject, plain, device) for plain in (True, False))
+            for work, cost in ours.items():
+                yield dict(work=f"{title}: {work}", **cost.beside(baselines[work]))

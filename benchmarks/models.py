@@ -17,8 +17,10 @@ from mmseg.structures import SegDataSample
 from PIL import Image
 from skimage import data
 
-import mmseg_ext  # noqa: F401
+from benchmarks.baselines import make_plain
 from benchmarks.timing import Work, measure
+from mmseg_ext.engine.memory import keep_freed_memory
+from mmseg_ext.models.backbones.int8 import cpu_has_int8
 
 CONFIGS = Path(__file__).resolve().parents[1] / "configs"
 SAUGE, BED = "sauge/sauge_vitb_bsds.py", "bed_sam2/bed_sam2_hieral_duts.py"
@@ -28,19 +30,10 @@ BSDS = (321, 481)
 def _build(name: str, device: str, plain: bool, options: dict) -> tuple[Any, Config]:
     init_default_scope("mmseg")
     cfg = Config.fromfile(CONFIGS / name)
+    if plain:
+        make_plain(cfg)
     cfg.model.merge(options)
-    weights = cfg.model.backbone.weights
-    if plain:
-        from benchmarks.baselines import PlainHiera, PlainSAM
-
-        # Stands in until it is replaced, so that the baseline's memory holds one backbone.
-        size = dict(width=8, heads=1, depths=(1, 1, 1, 1), global_blocks=())
-        cfg.model.backbone = dict(type="Hiera", size=size, weights="random", tuning="frozen")
-    model = MODELS.build(cfg.model)
-    if plain:
-        model.backbone = (PlainSAM if name == SAUGE else PlainHiera)(weights)
-        model.fused = lambda: model
-    return model.to(device), cfg
+    return MODELS.build(cfg.model).to(device), cfg
 
 
 def _batch(name: str, size: tuple[int, int], count: int) -> dict:
@@ -55,9 +48,11 @@ def _batch(name: str, size: tuple[int, int], count: int) -> dict:
 
 
 def predicting(name: str, size: tuple[int, int], count: int, variant: str, device: str) -> Work:
-    """`variant` is "plain" for the baseline, or our precision."""
-    plain = variant == "plain"
-    model, _ = _build(name, device, plain, dict(test_cfg=dict(precision="full" if plain else variant)))
+    """`variant` is "plain" for the baseline, our precision, or "int8": reduced on a CPU without bfloat16."""
+    if variant == "int8":
+        torch.cpu._is_avx512_bf16_supported = lambda: False  # This process ends with the measurement.
+    precision = "full" if variant in ("plain", "full") else "reduced"
+    model, _ = _build(name, device, variant == "plain", dict(test_cfg=dict(precision=precision)))
     return partial(model.eval().test_step, _batch(name, size, count))
 
 
@@ -66,7 +61,9 @@ def training(name: str, size: tuple[int, int], count: int, variant: str, device:
     plain = variant == "plain"
     # BED-SAM2's authors train in bfloat16 on a GPU, and SAUGE's do not.
     precision = ("reduced" if (name, device) == (BED, "cuda") else "full") if plain else variant.partition(",")[0]
-    options = dict(train_cfg=dict(precision=precision), backbone=dict(cache_gb=int("cached" in variant)))
+    options = dict(train_cfg=dict(precision=precision), backbone=dict(cache_gb=1) if "cached" in variant else {})
+    if not plain:
+        keep_freed_memory()  # As tools/train.py does.
     folder = tempfile.TemporaryDirectory()
     os.environ["MMSEG_EXT_CACHE"] = folder.name
     model, cfg = _build(name, device, plain, options)
@@ -77,14 +74,14 @@ def training(name: str, size: tuple[int, int], count: int, variant: str, device:
 def rows(device: str, only: str = "") -> Iterator[dict]:
     """Seconds are per image. `only` keeps the works whose title holds that text."""
     gpu = device == "cuda"
-    precisions = ["full", "reduced"]
+    precisions = ["full", "reduced"] + ["int8"] * (not gpu and cpu_has_int8())
     steps = ["reduced", "reduced, cached"] if gpu else ["full, cached", "reduced, cached"]
     works: list[tuple[str, Callable, str, tuple[int, int], int, list[str]]] = [
         ("SAUGE ViT-B", predicting, SAUGE, BSDS, 1, precisions),
         ("SAUGE ViT-B training", training, SAUGE, BSDS, 3 if gpu else 1, steps),
         ("BED-SAM2 at 352", predicting, BED, (352, 352), 24 if gpu else 1, precisions),
         ("BED-SAM2 at 1024", predicting, BED, (1024, 1024), 3 if gpu else 1, precisions),
-        ("BED-SAM2 training at 352", training, BED, (352, 352), 24 if gpu else 2, precisions[gpu:]),
+        ("BED-SAM2 training at 352", training, BED, (352, 352), 24 if gpu else 2, precisions[gpu:2]),
     ]
     for title, prepare, name, size, count, variants in works:
         if only not in title:
@@ -95,10 +92,4 @@ def rows(device: str, only: str = "") -> Iterator[dict]:
             contenders += [("`edges`, beside SAUGE ViT-B", "sauge/sauge_hierat_bsds.py", v) for v in precisions]
         for work, config, variant in contenders:
             ours = measure(partial(prepare, config, size, count, variant), device)
-            yield dict(
-                work=f"{work} ({variant})",
-                baseline_s=baseline.seconds / count,
-                ours_s=ours.seconds / count,
-                baseline_gb=baseline.gigabytes,
-                ours_gb=ours.gigabytes,
-            )
+            yield dict(work=f"{work} ({variant})", **ours.beside(baseline, count))

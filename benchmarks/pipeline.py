@@ -10,6 +10,7 @@ from mmengine.registry import DefaultScope
 from mmseg.registry import DATASETS
 
 from mmseg_ext.datasets.monocular import DEFAULT_MODEL
+from mmseg_ext.engine.memory import keep_freed_memory
 
 CONFIG = Path(__file__).resolve().parents[1] / "configs/_base_/datasets/masks.py"
 
@@ -18,6 +19,7 @@ def measure(
     name: str = "DUTS-TR", source: str = "monocular", model: str = DEFAULT_MODEL, samples: int = 200
 ) -> list[dict]:
     """One row a kind, on the first `samples` images of a set. Estimating monocular depth is not timed."""
+    keep_freed_memory()  # As tools/train.py does.
     threads = torch.get_num_threads(), cv2.getNumThreads()
     rows = []
     for kind in (None, "raw", "cumulative", "released"):

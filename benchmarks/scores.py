@@ -19,6 +19,7 @@ from mmseg_ext.io.labels import EDGE_SUFFIXES, read_edge_labels, read_edge_map, 
 from mmseg_ext.io.pairing import pair_by_stem, require_files
 
 Pairs = Sequence[tuple[np.ndarray, np.ndarray]]
+TEXTURES = ((405, 228), (1280, 720))  # A tenth of the pixels, and all.
 
 
 def compare(work: str, baseline: Callable[[Pairs], object], ours: Callable[[Pairs], object], pairs: Pairs) -> dict:
@@ -57,8 +58,8 @@ def edge_rows(maps: Path | None = None, images: int = 1) -> list[dict]:
         (read_edge_map(source) if maps else gradient_map(read_grey(source)), read_edge_labels(label))
         for label, (source,) in pair_by_stem(labels, sources)
     ]
-    # At 99 thresholds, or with more annotators, the baseline would need many minutes for the large frame.
-    return [row("BSDS500", pairs, 99), row("1280 x 720 texture", [textured_frame(720, 1280)], 9)]
+    frames = {f"{width} x {height} texture": [textured_frame(height, width)] for width, height in TEXTURES}
+    return [row("BSDS500", pairs, 99), *(row(work, frame, n) for work, frame in frames.items() for n in (9, 99))]
 
 
 def mask_rows(images: int = 100) -> list[dict]:

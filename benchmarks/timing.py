@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -17,6 +17,15 @@ Work = Callable[[], object]
 class Cost(NamedTuple):
     seconds: float
     gigabytes: float
+
+    def beside(self, baseline: "Cost", images: int = 1) -> dict[str, float]:
+        seconds = dict(baseline_s=baseline.seconds / images, ours_s=self.seconds / images)
+        return dict(seconds, baseline_gb=baseline.gigabytes, ours_gb=self.gigabytes)
+
+
+def in_own_process(function: Callable, *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def time_work(prepare: Callable[[str], Work], device: str, seconds: float = 3) -> Cost:
@@ -43,5 +52,4 @@ def measure(prepare: Callable[[str], Work], device: str) -> Cost:
     if device == "cuda":
         gc.collect()  # The last work's model.
         return time_work(prepare, device, seconds=0.6)
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(time_work, prepare, device).result()
+    return in_own_process(time_work, prepare, device)
