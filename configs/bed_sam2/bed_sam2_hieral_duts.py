@@ -5,7 +5,7 @@ model = dict(backbone=dict(in_channels=4 if _base_.test_pipeline[2].source else 
 
 optim_wrapper = dict(
     type="OptimWrapper",
-    optimizer=dict(type="AdamW", lr=1e-4, weight_decay=5e-4),
+    optimizer=dict(type="AdamW", lr=1e-4, weight_decay=5e-4, fused=True),
     clip_grad=dict(max_norm=1),
 )
 param_scheduler = dict(type="CosineAnnealingLR", eta_min=1e-6)

@@ -13,7 +13,7 @@ from .windows import join_windows, pad_to_windows, split_windows
 
 
 def _pool(tokens: Tensor) -> Tensor:
-    if tokens.requires_grad or torch.compiler.is_compiling():
+    if tokens.requires_grad or not tokens.is_cpu or torch.compiler.is_compiling():
         return F.max_pool2d(tokens.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
     # Unlike torch's pooling, this records no indices.
     rows = torch.maximum(tokens[:, ::2], tokens[:, 1::2])
