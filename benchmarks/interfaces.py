@@ -6,12 +6,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 import torch
+from mmengine import Config
 from mmengine.registry import init_default_scope
 from mmseg.registry import MODELS
 from PIL import Image
@@ -82,8 +85,13 @@ def _onnx(path: Path, device: str) -> Work:
     return partial(session.run, None, {"images": np.array(_photo(width, height))[None]})
 
 
+def _read(model: str | Path) -> Config:
+    with redirect_stdout(None):  # MMEngine announces each environment variable.
+        return read_config(model)
+
+
 def _write_config(model: str, plain: bool, path: Path) -> Path:
-    config = read_config(model)
+    config = _read(model)
     if plain:
         make_plain(config)
     config.dump(path)
@@ -92,12 +100,12 @@ def _write_config(model: str, plain: bool, path: Path) -> Path:
 
 def _save_untrained(config: Path, path: str) -> None:
     init_default_scope("mmseg")
-    torch.save(dict(state_dict=MODELS.build(read_config(config).model).state_dict(), meta={}), path)
+    torch.save(dict(state_dict=MODELS.build(_read(config).model).state_dict(), meta={}), path)
 
 
 def _train(subject: Subject, plain: bool, folder: Path) -> Cost:
     """From a cold cache. The images are few, so that views repeat as they do over a whole run."""
-    config = read_config(subject.recipe)
+    config = _read(subject.recipe)
     config.train_dataloader.update(batch_size=1 if subject.task == "edges" else 2, sampler=dict(type="InfiniteSampler"))
     config.train_dataloader.dataset.indices = max(1, subject.steps // 10)
     config.train_cfg = dict(type="IterBasedTrainLoop", max_iters=subject.steps)
@@ -143,17 +151,18 @@ def _costs(subject: Subject, plain: bool, folder: Path, device: str) -> Iterator
     yield f"`tools/train.py`, {subject.steps} steps", _train(subject, plain, folder)
 
 
-def _all_costs(subject: Subject, plain: bool, device: str) -> dict[str, Cost]:
-    with tempfile.TemporaryDirectory() as folder:
-        # BED-SAM2 goes without its fourth channel, which would need a depth model.
-        os.environ.update(MMSEG_EXT_CACHE=folder, BED_CHANNEL="none", PYTHONPATH=str(REPOSITORY))
-        return dict(_costs(subject, plain, Path(folder), device))
-
-
 def rows(device: str, only: str = "") -> Iterator[dict]:
     """`only` keeps the models whose title holds that text."""
     for title, subject in SUBJECTS.items():
-        if only in title:
-            baselines, ours = (in_own_process(_all_costs, subject, plain, device) for plain in (True, False))
-            for work, cost in ours.items():
-                yield dict(work=f"{title}: {work}", **cost.beside(baselines[work]))
+        if only not in title:
+            continue
+        with (
+            tempfile.TemporaryDirectory() as theirs,
+            tempfile.TemporaryDirectory() as ours,
+            # BED-SAM2 goes without its fourth channel, which would need a depth model.
+            mock.patch.dict(os.environ, MMSEG_EXT_CACHE=ours, BED_CHANNEL="none", PYTHONPATH=str(REPOSITORY)),
+        ):
+            # In turns, since a shared machine's pace drifts.
+            sides = _costs(subject, True, Path(theirs), device), _costs(subject, False, Path(ours), device)
+            for (work, baseline), (_, cost) in zip(*sides, strict=True):
+                yield dict(work=f"{title}: {work}", **cost.beside(baseline))
