@@ -84,12 +84,12 @@ class PlainMaskSegmentor(_Unfused, MaskSegmentor):
 
 def make_plain(config: Config) -> None:
     """Turn a config into its baseline, which runs through the same interfaces."""
-    model, backbone = config.model, config.model.backbone
+    model = config.model
     config.custom_imports.imports.append(__name__)
     model.type = "PlainMaskSegmentor" if model.type == "MaskSegmentor" else "PlainEdgeDetector"
     model.pop("teacher", None)
     model.merge(dict(train_cfg=dict(precision="full"), test_cfg=dict(precision="full")))
-    if backbone.type == "Hiera":
-        backbone.update(type="PlainHiera", cache_gb=0)
+    if model.backbone.type == "Hiera":
+        model.backbone.update(type="PlainHiera", cache_gb=0)
     else:
-        model.backbone = dict(type="PlainSAM", weights=backbone.weights)
+        model.backbone = dict(type="PlainSAM", weights=model.backbone.weights)

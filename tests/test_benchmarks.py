@@ -16,8 +16,11 @@ def test_a_baseline_does_the_same_work_without_our_shortcuts(kind):
     make_plain(config)
     plain = MODELS.build(config.model)
     calls = []
-    plain.backbone.trunk.blocks[0].attn.qkv.lora_A["default"].register_forward_hook(lambda *call: calls.append(call))
+    # Our code calls neither the block nor, once merged, its LoRA.
+    block = plain.backbone.trunk.blocks[0]
+    for module in (block, block.attn.qkv.lora_A["default"]):
+        module.register_forward_hook(lambda *call: calls.append(call))
     for model in (ours, plain):
         model.load_state_dict(torch.load(files.checkpoint)["state_dict"])
     torch.testing.assert_close(predict(plain, image), predict(ours, image), atol=1e-3, rtol=0)
-    assert len(calls) == 1
+    assert len(calls) == 2

@@ -7,13 +7,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from .kernels import attention, in_chunks, join
+from .kernels import attention, in_chunks, join, tuned_for_cpu
 from .lora import project
 from .windows import join_windows, pad_to_windows, split_windows
 
 
 def _pool(tokens: Tensor) -> Tensor:
-    if tokens.requires_grad or not tokens.is_cpu or torch.compiler.is_compiling():
+    if tokens.requires_grad or not tuned_for_cpu(tokens):
         return F.max_pool2d(tokens.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
     # Unlike torch's pooling, this records no indices.
     rows = torch.maximum(tokens[:, ::2], tokens[:, 1::2])
@@ -45,8 +45,8 @@ def _whole_and_rest(tokens: Tensor, side: int, axis: int) -> tuple[Tensor, ...]:
 def _attend(block: Any, tokens: Tensor) -> Tensor:
     """(B, H, W, C) -> (B, H, W, C), or (B, H / 2, W / 2, 2 C) in the first block of a stage."""
     side, qkv = block.window_size, project(block.attn.qkv, tokens)
-    if side and not tokens.is_cpu:
-        # An accelerator pays for each call, so there one padded part takes the place of four.
+    if side and not tuned_for_cpu(tokens):
+        # A GPU and an exporter pay for each call, so there one padded part takes the place of four.
         qkv = pad_to_windows(qkv, (side, side), block.attn.qkv.bias)
     bands = [
         join([_attend_in_windows(block, part) for part in _whole_and_rest(band, side, 2)], 2)

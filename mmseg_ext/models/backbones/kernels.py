@@ -16,7 +16,8 @@ from torch import Tensor
 _LONG = 1024
 
 
-def _has_onednn(tensor: Tensor) -> bool:
+def tuned_for_cpu(tensor: Tensor) -> bool:
+    """Whether to take the routes for a CPU with oneDNN, which no exporter could follow."""
     return tensor.is_cpu and torch.backends.mkldnn.is_available() and not torch.compiler.is_compiling()
 
 
@@ -32,7 +33,7 @@ def _chunk_length(elements_each: int) -> int:
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
     """`F.linear` of rows (N, C), then optionally GELU."""
     dtype = compute_dtype(rows)
-    if not _has_onednn(rows):
+    if not tuned_for_cpu(rows):
         output = F.linear(rows, weight, bias)
     elif not (rows.requires_grad or weight.requires_grad) and dtype == weight.dtype:
         activation: tuple = ("gelu", [], "none") if gelu else ("none", [], "")
@@ -49,7 +50,7 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool 
 
 def in_chunks(function: Callable[[Tensor], Tensor], items: Tensor, elements_each: int) -> Tensor:
     """`function(items)` for independent items: on a CPU, few enough at once that their temporaries stay in cache."""
-    if not _has_onednn(items):
+    if not tuned_for_cpu(items):
         return function(items)
     return join([function(part) for part in items.split(_chunk_length(elements_each))], 0)
 
@@ -81,7 +82,7 @@ def _attend_in_steps(
 
 def _prefers_steps(query: Tensor, keys: int) -> bool:
     # Steps keep their weights for the backward pass, which only short sequences can afford.
-    return _has_onednn(query) and (not query.requires_grad if keys >= _LONG else query.dtype == torch.bfloat16)
+    return tuned_for_cpu(query) and (not query.requires_grad if keys >= _LONG else query.dtype == torch.bfloat16)
 
 
 def attention(query: Tensor, key: Tensor, value: Tensor, last_count: int = 1, scale: float | None = None) -> Tensor:
