@@ -101,6 +101,8 @@ def export_onnx(
 
 
 def _write(inferencer: Inferencer, images: np.ndarray, path: Path) -> None:
+    from onnxscript import optimizer
+
     # The exporter's notes are about torch's own internals, and the result is checked anyway.
     for name in ("torch.onnx", "onnxscript"):
         logging.getLogger(name).setLevel(logging.ERROR)
@@ -114,8 +116,12 @@ def _write(inferencer: Inferencer, images: np.ndarray, path: Path) -> None:
             dynamic_shapes=({0: torch.export.Dim("batch")},),
             dynamo=True,
             verbose=False,
+            optimize=False,
         )
     assert program is not None
+    # The exporter's further rewriting takes quadratic time, and runtimes do their own.
+    optimizer.fold_constants(program.model, onnx_shape_inference=True)
+    optimizer.remove_unused_nodes(program.model)
     for node in program.model.graph:
         node.metadata_props.clear()  # Stack traces, with this machine's paths.
     program.model.metadata_props["depth_channel"] = _depth_channel(inferencer)
