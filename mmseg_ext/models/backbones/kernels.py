@@ -61,7 +61,7 @@ def join(parts: Sequence[Tensor], axis: int) -> Tensor:
 
 
 def _attend_in_steps(
-    query: Tensor, key: Tensor, value: Tensor, scale: float, add_bias: Callable[..., object], terms: Sequence[Tensor]
+    query: Tensor, key: Tensor, value: Tensor, scale: float, add_bias: Callable[..., None], *terms: Tensor
 ) -> Tensor:
     """Attention on a CPU. `add_bias(scores, *terms)` gets some queries' scores, and their rows of each term."""
 
@@ -88,10 +88,13 @@ def _prefers_steps(query: Tensor, keys: int) -> bool:
 def attention(query: Tensor, key: Tensor, value: Tensor, last_count: int = 1, scale: float | None = None) -> Tensor:
     """Attention over (B, heads, L, D), in which the last key and value stand for `last_count` equal ones."""
     keys, scale = key.shape[2], scale or query.shape[-1] ** -0.5
+
+    def weigh_last(scores: Tensor) -> None:
+        if last_count > 1:
+            scores[..., -1].add_(math.log(last_count))
+
     if _prefers_steps(query, keys):
-        return _attend_in_steps(
-            query, key, value, scale, lambda x: last_count > 1 and x[..., -1].add_(math.log(last_count)), ()
-        )
+        return _attend_in_steps(query, key, value, scale, weigh_last)
     mask = F.pad(query.new_zeros(1, keys - 1), (0, 1), value=math.log(last_count)) if last_count > 1 else None
     return F.scaled_dot_product_attention(query, key, value, mask, scale=scale)
 
@@ -115,7 +118,7 @@ def grid_attention(query: Tensor, key: Tensor, value: Tensor, by_row: Tensor, by
         scores.unflatten(2, (height, width)).add_(rows[..., None]).add_(columns[..., None, :])
 
     if height * width >= _LONG and _prefers_steps(query, height * width):
-        return _attend_in_steps(query, key, value, scale, add_bias, (by_row.contiguous(), by_column.contiguous()))
+        return _attend_in_steps(query, key, value, scale, add_bias, by_row.contiguous(), by_column.contiguous())
     # Keys that also spell out their row and column pick both biases from a longer query.
     places = _places(height, width, key.dtype, key.device).expand(*key.shape[:2], -1, -1)
     unused = places[..., height + width :]
