@@ -32,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (default: all)")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cuda" if torch.cuda.is_available() else "cpu")
-    parser.add_argument("--only", default="", metavar="TEXT", help="the models whose title holds this")
+    parser.add_argument("--only", default="", metavar="TEXT", help="keep the models whose title holds this")
     parser.add_argument("--edge-maps", type=Path, metavar="DIR", help="a detector's maps of the BSDS500 test set")
     parser.add_argument("--depth-set", metavar="SET", help="a set with sensor depth, in place of DUTS-TR and monocular")
     args = parser.parse_args()
