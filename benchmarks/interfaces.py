@@ -90,8 +90,7 @@ def _read(model: str | Path) -> Config:
         return read_config(model)
 
 
-def _write_config(model: str, plain: bool, path: Path) -> Path:
-    config = _read(model)
+def _write_config(config: Config, plain: bool, path: Path) -> Path:
     if plain:
         make_plain(config)
     config.dump(path)
@@ -112,14 +111,12 @@ def _train(subject: Subject, plain: bool, folder: Path) -> Cost:
     config.param_scheduler = config.val_cfg = config.val_dataloader = config.val_evaluator = None
     config.default_hooks.checkpoint.update(by_epoch=False, interval=subject.steps)
     config.log_processor.by_epoch = False
-    if plain:
-        make_plain(config)
-    config.dump(folder / "recipe.py")
-    return _command(REPOSITORY / "tools/train.py", folder / "recipe.py", "--work-dir", folder / "work")
+    recipe = _write_config(config, plain, folder / "recipe.py")
+    return _command(REPOSITORY / "tools/train.py", recipe, "--work-dir", folder / "work")
 
 
 def _costs(subject: Subject, plain: bool, folder: Path, device: str) -> Iterator[tuple[str, Cost]]:
-    config = _write_config(subject.model, plain, folder / "model.py")
+    config = _write_config(_read(subject.model), plain, folder / "model.py")
     weights = f"mmseg-ext://{subject.model}"
     if subject.model not in ZOO:
         in_own_process(_save_untrained, config, weights := str(folder / "untrained.pth"))

@@ -4,7 +4,6 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,10 +18,10 @@ from skimage import data
 
 from benchmarks.baselines import make_plain
 from benchmarks.timing import Work, measure
+from mmseg_ext.apis.zoo import CONFIGS
 from mmseg_ext.engine.memory import keep_freed_memory
 from mmseg_ext.models.backbones.int8 import cpu_has_int8
 
-CONFIGS = Path(__file__).resolve().parents[1] / "configs"
 SAUGE, BED = "sauge/sauge_vitb_bsds.py", "bed_sam2/bed_sam2_hieral_duts.py"
 BSDS = (321, 481)
 
@@ -81,7 +80,14 @@ def rows(device: str, only: str = "") -> Iterator[dict]:
         ("SAUGE ViT-B training", training, SAUGE, BSDS, 3 if gpu else 1, steps),
         ("BED-SAM2 at 352", predicting, BED, (352, 352), 24 if gpu else 1, precisions),
         ("BED-SAM2 at 1024", predicting, BED, (1024, 1024), 3 if gpu else 1, precisions),
-        ("BED-SAM2 training at 352", training, BED, (352, 352), 24 if gpu else 2, precisions[gpu:2]),
+        (
+            "BED-SAM2 training at 352",
+            training,
+            BED,
+            (352, 352),
+            24 if gpu else 2,
+            ["reduced"] if gpu else ["full", "reduced"],
+        ),
     ]
     for title, prepare, name, size, count, variants in works:
         if only not in title:

@@ -1,7 +1,6 @@
 """Samples a second that one core delivers from the mask training pipeline, with each kind of fourth channel."""
 
 import time
-from pathlib import Path
 
 import cv2
 import torch
@@ -9,10 +8,11 @@ from mmengine import Config
 from mmengine.registry import DefaultScope
 from mmseg.registry import DATASETS
 
+from mmseg_ext.apis.zoo import CONFIGS
 from mmseg_ext.datasets.monocular import DEFAULT_MODEL
 from mmseg_ext.engine.memory import keep_freed_memory
 
-CONFIG = Path(__file__).resolve().parents[1] / "configs/_base_/datasets/masks.py"
+CONFIG = CONFIGS / "_base_/datasets/masks.py"
 
 
 def measure(

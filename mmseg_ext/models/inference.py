@@ -21,13 +21,15 @@ def number_format(precision: str, device: torch.device) -> torch.dtype:
     """What a precision means on a device. Emulating a format that the hardware lacks would be slower than full."""
     if precision not in PRECISIONS:
         raise InputError(f"The precision must be 'full' or 'reduced', not {precision!r}.")
-    if precision == "reduced" and device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+    if precision == "full":
+        return torch.float32
+    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.bfloat16
-    if precision == "reduced" and device.type == "cpu":
-        # Where there are both, int8 spends on conversions what it saves, and errs four times as much.
-        return (
-            torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.int8 if cpu_has_int8() else torch.float32
-        )
+    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return torch.bfloat16
+    # Only second, since beside bfloat16 it spends on conversions what it saves, and errs four times as much.
+    if device.type == "cpu" and cpu_has_int8():
+        return torch.int8
     return torch.float32
 
 
@@ -38,9 +40,11 @@ def autocast(precision: str, device: torch.device) -> AbstractContextManager:
 
 def _convert_linear_layers(backbone: nn.Module, dtype: torch.dtype) -> None:
     for name, layer in list(backbone.named_modules()):
-        if isinstance(layer, nn.Linear) and dtype == torch.bfloat16:
+        if not isinstance(layer, nn.Linear):
+            continue
+        if dtype == torch.bfloat16:
             layer.bfloat16()  # Autocast would convert it on every call.
-        elif isinstance(layer, nn.Linear) and dtype == torch.int8 and ".blocks." in name:
+        elif dtype == torch.int8 and ".blocks." in name:
             backbone.set_submodule(name, Int8Linear(layer))
 
 

@@ -33,7 +33,7 @@ _RENAMES: Renames = (
 )
 
 
-def to_trunk_names(tensors: dict) -> dict[str, Tensor]:
+def _to_trunk_names(tensors: dict) -> dict[str, Tensor]:
     return rename_keys(tensors.get("model", tensors), _RENAMES)
 
 
@@ -99,7 +99,7 @@ class Hiera(FrozenBackbone):
         if cache_gb and tuning != "frozen":
             raise InputError("Only frozen features can be cached. Set tuning='frozen', or cache_gb=0.")
         architecture = look_up_size(size, SIZES)
-        self.trunk = self.load_pretrained(lambda: build_trunk(**architecture), to_trunk_names)
+        self.trunk = self.load_pretrained(lambda: build_trunk(**architecture), _to_trunk_names)
         self.in_channels, self.with_cp = in_channels, with_cp
         if in_channels > 3:
             self._widen_input(extra_channel_gain)

@@ -117,13 +117,14 @@ def grid_attention(query: Tensor, key: Tensor, value: Tensor, by_row: Tensor, by
     def add_bias(scores: Tensor, rows: Tensor, columns: Tensor) -> None:
         scores.unflatten(2, (height, width)).add_(rows[..., None]).add_(columns[..., None, :])
 
-    if height * width >= _LONG and _prefers_steps(query, height * width):
+    in_steps = _prefers_steps(query, height * width)
+    if in_steps and height * width >= _LONG:
         return _attend_in_steps(query, key, value, scale, add_bias, by_row.contiguous(), by_column.contiguous())
     # Keys that also spell out their row and column pick both biases from a longer query.
     places = _places(height, width, key.dtype, key.device).expand(*key.shape[:2], -1, -1)
     unused = places[..., height + width :]
     query, key = torch.cat([query * scale, by_row, by_column, unused], -1), torch.cat([key, places], -1)
     depth = value.shape[-1]
-    if not _prefers_steps(query, height * width):
+    if not in_steps:
         value = F.pad(value, (0, key.shape[-1] - depth))  # Flash attention wants one depth for all three.
     return attention(query, key, value, scale=1)[..., :depth]

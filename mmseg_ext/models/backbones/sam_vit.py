@@ -18,6 +18,7 @@ from .windows import join_windows, pad_to_windows, split_windows
 
 def _offset_codes(table: Tensor, side: int) -> Tensor:
     """From a code for each offset along one axis (N, D), the code between each query and key: (side, D, side)."""
+    # As `segment_anything`'s `get_rel_pos`, without the calls that build its index.
     if len(table) != 2 * side - 1:
         table = F.interpolate(table.T[None], 2 * side - 1, mode="linear")[0].T
     return table.unfold(0, side, 1).flip(2)
