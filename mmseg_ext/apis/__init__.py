@@ -1,6 +1,6 @@
 """Edges and masks from pictures, in Python."""
 
-from .inferencers import EdgeInferencer, MaskInferencer
-from .results import EdgeResult, MaskResult
+from .edges import EdgeInferencer, EdgeResult
+from .masks import MaskInferencer, MaskResult
 
 __all__ = ["EdgeInferencer", "EdgeResult", "MaskInferencer", "MaskResult"]

@@ -15,8 +15,10 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..io.files import StrPath, atomic_path
 from ..models import EdgeDetector, Hiera, MaskSegmentor
+from .edges import TILE_SIZE, EdgeInferencer
 from .extras import require_extra
-from .inferencers import TILE_SIZE, EdgeInferencer, Inferencer, MaskInferencer
+from .inferencers import Inferencer
+from .masks import MaskInferencer
 from .zoo import read_config, task_of
 
 TOLERANCE = 1e-3

@@ -19,22 +19,16 @@ from mmseg.structures import SegDataSample
 from PIL import Image
 
 from ..errors import InputError
-from ..evaluation.base import foreground
 from ..io.cache import digest
 from ..io.files import StrPath
 from ..io.photos import Photo, PhotoSource, to_photo
-from ..models import EdgeDetector
 from ..models.inference import number_format
 from ..models.segmentors.base import FusingSegmentor
 from .overlap import run_overlapped
-from .results import EdgeResult, MaskResult
 from .zoo import DEFAULTS, find_checkpoint, read_config, task_of
 
 Result = TypeVar("Result")
 Depth = StrPath | np.ndarray
-# Windows of the size of the training photos, which overlap by a third.
-TILE_SIZE = (320, 480)
-TILES = dict(mode="slide", crop_size=TILE_SIZE, stride=(213, 320), feather=True)
 
 
 class Prepared(NamedTuple):
@@ -163,49 +157,3 @@ class Inferencer(ABC, Generic[Result]):
             raise InputError(f"{len(sources)} pictures need a list of {len(sources)} depth maps: pass one for each.")
         run_overlapped(map(self.prepare, map(to_photo, sources), depths), self.predict, results.append)
         return results
-
-
-class EdgeInferencer(Inferencer[EdgeResult]):
-    """Edges at every granularity, from one pass. The first four arguments are those of `Inferencer`.
-
-    Args:
-        resolution: A picture of more than this many pixels squared is shrunk to that many. By default the config's.
-        tiles: Keep the picture's own scale, and work in overlapping windows.
-    """
-
-    task = "edges"
-
-    def __init__(
-        self,
-        model: StrPath | None = None,
-        weights: StrPath | None = None,
-        device: str | torch.device | None = None,
-        precision: str | None = None,
-        resolution: int | None = None,
-        tiles: bool = False,
-    ) -> None:
-        if resolution is not None and tiles:
-            raise InputError("Tiles keep the picture's own resolution: ask for tiles or a resolution, not both.")
-        if resolution is not None and resolution < 32:
-            raise InputError(f"The resolution is a side in pixels, such as 512, not {resolution}: give 32 or more.")
-        super().__init__(model, weights, device, precision)
-        if not isinstance(self.model, EdgeDetector):
-            raise InputError(f"{model} gives no granularities: set its model's type to EdgeDetector.")
-        if tiles or resolution:
-            self.model.test_cfg.update(TILES if tiles else dict(mode="whole", resolution=resolution))
-
-    def _result(self, sample: SegDataSample, photo: Photo) -> EdgeResult:
-        final = foreground(sample.seg_logits.data)
-        scale = self.model.working_scale(final.shape)
-        return EdgeResult(final, sample.pred_sides.data.float().cpu().numpy(), scale)
-
-
-class MaskInferencer(Inferencer[MaskResult]):
-    """The mask and cut-out of a picture's main object. The arguments are those of `Inferencer`."""
-
-    task = "mask"
-
-    def _result(self, sample: SegDataSample, photo: Photo) -> MaskResult:
-        if len(sample.seg_logits.data) > 2:
-            raise InputError("This model has several classes, not one object: run it with mmseg's MMSegInferencer.")
-        return MaskResult(foreground(sample.seg_logits.data), photo)

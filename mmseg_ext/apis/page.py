@@ -11,8 +11,8 @@ from PIL import Image
 
 from ..errors import InputError
 from ..io.files import atomic_path
-from .inferencers import EdgeInferencer, MaskInferencer
-from .results import EdgeResult
+from .edges import EdgeInferencer, EdgeResult
+from .masks import MaskInferencer
 
 _HOUR = 3600
 _CHECKERBOARD = "#cutout img {background: repeating-conic-gradient(#ccc 0 25%, #fff 0 50%) 0 0 / 20px 20px}"

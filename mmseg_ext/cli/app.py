@@ -7,7 +7,7 @@ from ..apis import EdgeInferencer, MaskInferencer
 from ..apis.extras import require_extra
 from ..apis.zoo import DEFAULTS
 from ..errors import InputError
-from .predicting import add_device_arguments
+from .model_options import add_device_arguments
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:

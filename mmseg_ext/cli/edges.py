@@ -4,7 +4,8 @@ import argparse
 
 from ..apis import EdgeInferencer
 from ..apis.batch import Output
-from .predicting import add_file_arguments, model_arguments, run_batch
+from .model_options import model_arguments
+from .predicting import add_file_arguments, run_batch
 
 
 def granularity(text: str) -> float:

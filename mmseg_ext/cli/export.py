@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..apis.export import export_onnx
-from .predicting import add_model_arguments
+from .model_options import add_model_arguments
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..apis import MaskInferencer
 from ..apis.batch import Output
-from .predicting import add_file_arguments, model_arguments, run_batch
+from .model_options import model_arguments
+from .predicting import add_file_arguments, run_batch
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
