@@ -66,6 +66,26 @@ class BSDS500Dataset(EdgeDataset):
 
 
 @DATASETS.register_module()
+class BIPEDDataset(EdgeDataset):
+    """`BIPED/edges/{imgs,edge_maps}/{train/rgbr/real,test/rgbr}`, of either version.
+
+    Args:
+        subset: The 200 images to "train" on or the 50 to "test" on.
+    """
+
+    def __init__(self, subset: str = "train", **kwargs: Any) -> None:
+        self.subset = _one_of("subset", subset, ("train", "test"))
+        super().__init__(**kwargs)
+
+    def find_pairs(self) -> list[Pair]:
+        part = "train/rgbr/real" if self.subset == "train" else "test/rgbr"
+        wrappers = ("BIPED", "BIPED/BIPED", "BIPEDv2/BIPED", "BIPEDv2/BIPEDv2/BIPED", "BIPEDv2", ".")
+        remedy = f"unpack BIPED as BIPED/edges/imgs/{part} and BIPED/edges/edge_maps/{part}"
+        home = self.locate([f"{wrapper}/edges" for wrapper in wrappers], f"edge_maps/{part}", remedy)
+        return _pair_folders(home / "imgs" / part, home / "edge_maps" / part)
+
+
+@DATASETS.register_module()
 class MulticueDataset(EdgeDataset):
     """`multicue/images` with `multicue/ground-truth/images/<labels>/<stem>.<k>.png`.
 

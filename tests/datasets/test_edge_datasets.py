@@ -9,6 +9,7 @@ from PIL import Image
 from scipy.io import savemat
 
 from mmseg_ext.datasets.edges import (
+    BIPEDDataset,
     BSDS500Dataset,
     EdgeFolderDataset,
     EdgeListDataset,
@@ -184,3 +185,11 @@ def test_base_configs_load_samples_and_keep_their_splits_apart(root, name):
         assert not set(stems(train)) & set(stems(held_out))
     if "val_dataloader" in config:
         assert "test" not in stems(DATASETS.build(config.val_dataloader.dataset))
+
+
+@pytest.mark.parametrize("wrapper", ["BIPED", "BIPEDv2/BIPED"])
+def test_biped_is_read_as_downloaded(root, wrapper):
+    for part, stem in (("train/rgbr/real", "a"), ("train/rgbr/real", "b"), ("test/rgbr", "c")):
+        write(root / wrapper / "edges", f"imgs/{part}/{stem}.jpg", f"edge_maps/{part}/{stem}.png")
+    sizes = [len(BIPEDDataset(**options)) for options in ({}, dict(split="val"), dict(subset="test"))]
+    assert sizes == [2, 1, 1]
