@@ -113,7 +113,12 @@ def test_fine_tuning_starts_from_the_last_step_of_pre_training():
 
 def test_a_one_cycle_schedule_resumes(data, tmp_path, monkeypatch):
     monkeypatch.setenv("MMSEG_EXT_DATA", str(data))
-    config = tiny_config("sauge/sauge_vitb_demo.py", tmp_path, steps=4, **{"param_scheduler.0.pct_start": 0.5})
+    config = tiny_config(
+        "sauge/sauge_vitb_demo.py",
+        tmp_path,
+        steps=4,
+        param_scheduler=[dict(type="OneCycleLR", eta_max=1e-3, by_epoch=False)],
+    )
     whole = run_tool("train", config).message_hub.get_scalar("train/lr").data[0]
     resumed = run_tool("train", config, "--resume", "--cfg-options", f"load_from={tmp_path}/work/iter_2.pth")
     assert resumed.message_hub.get_scalar("train/lr").data[0].tolist() == whole[2:].tolist()

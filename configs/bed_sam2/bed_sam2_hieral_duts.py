@@ -1,7 +1,7 @@
 # The paper's model and recipe for salient objects.
 _base_ = ["../_base_/default_runtime.py", "../_base_/models/bed_sam2.py", "../_base_/datasets/sod.py"]
 
-model = dict(backbone=dict(in_channels=4 if _base_.test_pipeline[2].source else 3))
+model = dict(backbone=dict(in_channels=4 if any(step.get("source") for step in _base_.test_pipeline) else 3))
 
 optim_wrapper = dict(
     type="OptimWrapper",

@@ -1,12 +1,12 @@
 # A check that the whole model learns: it is tested on the 15 images that it is fitted to, in 150 steps.
 _base_ = ["bed_sam2_hieral_duts.py"]
 
-train_dataloader = dict(batch_size=5, num_workers=1, dataset=dict(sets=["RGBD-sample"]))
-test_dataloader = dict(dataset=dict(sets=["RGBD-sample"]))
-
-_base_.train_dataloader.dataset.pipeline[3].source = "sensor"
-_base_.test_dataloader.dataset.pipeline[2].source = "sensor"
-_base_.train_pipeline[3].source = _base_.test_pipeline[2].source = _base_.tta_pipeline[1].source = "sensor"
+train_pipeline, test_pipeline, tta_pipeline = (
+    [dict(step, source="sensor") if step.type == "AddDepthChannel" else step for step in pipeline]
+    for pipeline in (_base_.train_pipeline, _base_.test_pipeline, _base_.tta_pipeline)
+)
+train_dataloader = dict(batch_size=5, num_workers=1, dataset=dict(sets=["RGBD-sample"], pipeline=train_pipeline))
+test_dataloader = dict(dataset=dict(sets=["RGBD-sample"], pipeline=test_pipeline))
 
 optim_wrapper = dict(optimizer=dict(lr=1e-3))
 train_cfg = dict(max_epochs=50)

@@ -57,10 +57,7 @@ optim_wrapper = dict(
     optimizer=dict(type="AdamW", lr=1e-3, weight_decay=0.05, fused=True),
     clip_grad=dict(max_norm=1),
 )
-param_scheduler = [
-    dict(type="LinearLR", start_factor=0.02, end=100, by_epoch=False),
-    dict(type="CosineAnnealingLR", begin=100, by_epoch=False),
-]
+param_scheduler = [dict(type="WarmupCosineLR", warmup=0.05, by_epoch=False)]
 train_cfg = dict(type="IterBasedTrainLoop", max_iters=2000, val_interval=2000)
 val_cfg = dict(type="ValLoop")
 test_cfg = dict(type="TestLoop")

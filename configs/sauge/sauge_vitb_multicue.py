@@ -4,6 +4,6 @@ _base_ = ["../_base_/models/sauge.py", "../_base_/datasets/multicue.py", "../_ba
 model = dict(decode_head=dict(zeta=0.3), test_cfg=dict(mode="slide", crop_size=(512, 512), stride=(300, 200)))
 
 optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="Adam", lr=1e-4, weight_decay=5e-4))
-param_scheduler = [dict(type="StepLR", step_size=1280, gamma=0.1, by_epoch=False)]
+param_scheduler = [dict(type="RelativeStepLR", period=3 / 20, gamma=0.1, by_epoch=False)]
 train_cfg = dict(type="IterBasedTrainLoop", max_iters=20 * 1280 // 3)
 test_cfg = dict(type="TestLoop")

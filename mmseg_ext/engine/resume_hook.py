@@ -9,6 +9,8 @@ from mmengine.runner import Runner
 from mmengine.runner.checkpoint import CheckpointLoader
 from mmseg.registry import HOOKS
 
+from . import schedulers  # noqa: F401
+
 
 @HOOKS.register_module()
 class ResumeHook(Hook):

@@ -22,13 +22,14 @@ tta_pipeline = [
     ),
 ]
 
+data_root = __import__("os").getenv("MMSEG_EXT_DATA", "data") + "/cityscapes"
 train_dataloader = dict(
     batch_size=2,
     num_workers=2,
     sampler=dict(type="InfiniteSampler", shuffle=True),
     dataset=dict(
         type="CityscapesDataset",
-        data_root="{{$MMSEG_EXT_DATA:data}}/cityscapes",
+        data_root=data_root,
         data_prefix=dict(img_path="leftImg8bit/train", seg_map_path="gtFine/train"),
         pipeline=train_pipeline,
     ),
@@ -39,9 +40,12 @@ test_dataloader = dict(
     sampler=dict(type="DefaultSampler", shuffle=False),
     dataset=dict(
         type="CityscapesDataset",
-        data_root="{{$MMSEG_EXT_DATA:data}}/cityscapes",
+        data_root=data_root,
         data_prefix=dict(img_path="leftImg8bit/val", seg_map_path="gtFine/val"),
         pipeline=test_pipeline,
     ),
 )
 test_evaluator = dict(type="IoUMetric", iou_metrics=["mIoU"])
+
+# Overriding it later would change nothing.
+del data_root

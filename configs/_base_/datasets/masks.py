@@ -1,12 +1,14 @@
 # The pipelines and loaders that all mask sets share. The input size and the fourth channel appear in every
 # pipeline, so each is set once, from the environment: BED_SIZE=512 BED_CHANNEL=sensor/raw (or none).
-size = int("{{$BED_SIZE:352}}")
-channel = "{{$BED_CHANNEL:monocular/cumulative}}"
+# MMEngine's own substitution breaks on backslashes, and its upstream release takes `import os` for a lazy config.
+getenv = __import__("os").getenv
+size = int(getenv("BED_SIZE", "352"))
+channel = getenv("BED_CHANNEL", "monocular/cumulative")
 add_depth = dict(
     type="AddDepthChannel",
     source=None if channel == "none" else channel.partition("/")[0],
     kind=channel.partition("/")[2],
-    model="{{$BED_DEPTH_MODEL:xingyang1/Distill-Any-Depth-Large-hf}}",
+    model=getenv("BED_DEPTH_MODEL", "xingyang1/Distill-Any-Depth-Large-hf"),
 )
 
 train_pipeline = [
@@ -57,4 +59,4 @@ test_dataloader = dict(
 test_evaluator = dict(type="MaskMetric")
 
 # Overriding these later would change nothing.
-del size, channel, add_depth
+del getenv, size, channel, add_depth
