@@ -2,7 +2,8 @@
 
 import cv2
 import numpy as np
-from numba import njit
+
+from .compiled import kernel
 
 BACKGROUND, OBJECT, IGNORED = 0, 1, 2
 
@@ -12,7 +13,7 @@ _BLUR_REACH = len(_GAUSSIAN) // 2
 _NEARNESS = 0.5 ** (np.sqrt(np.arange(150**2)) / 5)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def quadrant_histograms(prediction: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, int, int]:
     """Split just past the object's centroid. Returns counts (2, 2, class, byte), and the row and column."""
     height, width = classes.shape
@@ -48,7 +49,7 @@ def weighted_errors(prediction: np.ndarray, classes: np.ndarray, low: int, high:
     return float(np.multiply(misses, classes[box] == OBJECT, out=misses).sum(dtype=np.float64)), false_alarms
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _spread_errors(
     prediction: np.ndarray, classes: np.ndarray, low: int, high: int, left: int, right: int, nearness: np.ndarray
 ) -> tuple[np.ndarray, float]:
@@ -86,7 +87,7 @@ def _spread_errors(
     return spread, false_alarms
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _nearest_rows(classes: np.ndarray) -> np.ndarray:
     """For each pixel, the row of the nearest object pixel in its column; negative if there is none."""
     height, width = classes.shape

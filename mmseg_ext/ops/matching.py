@@ -9,7 +9,8 @@ shortest-path search restores them, so each threshold costs only as much as it d
 import heapq
 
 import numpy as np
-from numba import njit
+
+from .compiled import kernel
 
 SINGLE = -1
 ABSENT = 1 << 60  # a price at which no search reaches a pixel
@@ -33,7 +34,7 @@ def match_levels(points: np.ndarray, shown: np.ndarray, label: np.ndarray, radiu
     return _match(np.ascontiguousarray(shown), *graph, costs[-1])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _link(
     point_at: np.ndarray, points: int, labelled: np.ndarray, steps: np.ndarray, costs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -57,7 +58,7 @@ def _link(
     return starts, links
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _match(shown: np.ndarray, starts: np.ndarray, links: np.ndarray, max_cost: int) -> np.ndarray:
     points, vertices = shown.shape[1], len(starts) - 1
     bonus = (vertices - points) * max_cost + 1  # one more pair outweighs any distances

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numba import njit
 
+from .compiled import kernel
+
 MARGIN = 1.01
 FADED_BORDER = 5
 
@@ -31,7 +33,7 @@ def _fade(length: int, border: int) -> np.ndarray:
     return np.minimum(np.minimum(steps, steps[::-1]) / border, 1)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _keep_ridges(edges: np.ndarray, dxx: np.ndarray, dxy: np.ndarray, dyy: np.ndarray) -> np.ndarray:
     ridges = np.zeros_like(edges)
     for y in range(edges.shape[0]):

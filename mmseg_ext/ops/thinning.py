@@ -6,6 +6,8 @@ The rule is pure logic on a pixel's neighbours. With one bit of a word for each 
 import numpy as np
 from numba import njit
 
+from .compiled import kernel
+
 WORD = 64
 
 
@@ -27,7 +29,7 @@ def thin_levels(image: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, np.n
     return np.argwhere(left), shown.view(np.bool_)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _thin_in_place(words: np.ndarray, width: int) -> None:
     """Thin each bit plane of a flattened image with an empty border, visiting only pixels that may change."""
     ring = (1, 1 - width, -width, -1 - width, -1, width - 1, width, width + 1)  # anticlockwise from the east
