@@ -3,13 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..datasets.base import resolve_root
-from ..datasets.mask_layouts import find_folders, list_images
-from ..datasets.monocular import DEFAULT_MODEL, MonocularDepth
 from ..errors import InputError
-from ..io.files import data_root
-from ..io.images import IMAGE_SUFFIXES
-from ..io.pairing import require_files
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -21,18 +15,27 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "inputs", nargs="+", metavar="INPUT", help="a set such as DUTS-TR, a folder of images, or an image"
     )
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="hub name or folder (default: %(default)s)")
+    parser.add_argument("--model", help="hub name or folder (default: Distill-Any-Depth Large)")
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..datasets.monocular import DEFAULT_MODEL, MonocularDepth
+
     images = [image for name in args.inputs for image in _images(name)]
-    depth = MonocularDepth(args.model)
+    depth = MonocularDepth(args.model or DEFAULT_MODEL, args.device)
     estimated = depth.prepare(images)
     print(f"{len(images)} images, {estimated} newly estimated, cached in {depth.folder}")
 
 
 def _images(name: str) -> list[Path]:
+    from ..datasets.base import resolve_root
+    from ..datasets.mask_layouts import find_folders, list_images
+    from ..io.files import data_root
+    from ..io.images import IMAGE_SUFFIXES
+    from ..io.pairing import require_files
+
     if folders := find_folders(data_root(), name):
         return list_images(folders)
     path = resolve_root(name)

@@ -12,8 +12,8 @@ from ..io.images import IMAGE_SUFFIXES
 from ..io.labels import EDGE_SUFFIXES
 from ..io.lists import read_pair_list
 from ..io.pairing import list_files, pair_by_stem, require_files, stem_key
+from ..io.sources import BSDS500
 from .base import Pair, PairedDataset, stable_draw
-from .sources import BSDS500
 
 
 class EdgeDataset(PairedDataset):

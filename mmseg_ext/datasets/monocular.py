@@ -15,12 +15,12 @@ from safetensors import SafetensorError
 from tqdm import tqdm
 
 from ..errors import InputError
+from ..io.depth import DEFAULT_MODEL
 from ..io.files import StrPath, atomic_path, cache_root, file_digest
 from ..io.images import read_image
 from ..ops.resampling import resize_bilinear
 from ..ops.structure_maps import unit_depth
 
-DEFAULT_MODEL = "xingyang1/Distill-Any-Depth-Large-hf"
 # Image processors keep the aspect ratio, and would make a thin strip either empty or enormous.
 MAX_ASPECT = 4
 
@@ -28,10 +28,12 @@ MAX_ASPECT = 4
 class MonocularDepth:
     """Estimates depth as uint16 (h, w), stretched to the full range, no larger than the image or the model's output.
 
-    `model` is a name on the Hugging Face hub, or a folder. It is loaded only when the cache lacks an image.
+    `model` is a name on the Hugging Face hub, or a folder. It is loaded only when the cache lacks an image,
+    onto `device`: by default a GPU if there is one.
     """
 
-    def __init__(self, model: StrPath = DEFAULT_MODEL) -> None:
+    def __init__(self, model: StrPath = DEFAULT_MODEL, device: str | torch.device | None = None) -> None:
+        self.device = device
         self.model = str(Path(model).expanduser()) if Path(model).expanduser().is_dir() else str(model)
         self._network: tuple[Any, Any] | None = None
 
@@ -47,6 +49,10 @@ class MonocularDepth:
             key = hashlib.sha256(self.model.encode()).hexdigest()[:32]
         return cache_root() / "depth" / key
 
+    def download(self) -> None:
+        """Fetch exactly the files that estimating needs, by loading them once."""
+        self._load()
+
     def of_pixels(self, image: np.ndarray) -> np.ndarray:
         """Estimate the depth of a uint8 (H, W, 3) RGB image. Nothing is cached: video would fill the disk."""
         if torch.utils.data.get_worker_info() is not None:
@@ -55,6 +61,7 @@ class MonocularDepth:
                 f"run `mmseg-ext depth IMAGE_FOLDER --model {self.model}` first."
             )
         processor, network = self._network = self._network or self._load()
+        network.to(self.device or ("cuda" if torch.cuda.is_available() else "cpu"))
         height, width = image.shape[:2]
         image = resize_bilinear(image, (min(height, MAX_ASPECT * width), min(width, MAX_ASPECT * height)))
         inputs = processor(np.ascontiguousarray(image), input_data_format="channels_last", return_tensors="pt")
@@ -130,4 +137,4 @@ class MonocularDepth:
             raise InputError(
                 f"{self.model} lacks weights of a depth model, such as {min(report['missing_keys'])}: name another."
             )
-        return processor, network.to("cuda" if torch.cuda.is_available() else "cpu")
+        return processor, network

@@ -12,6 +12,7 @@ from .files import StrPath
 from .images import IMAGE_SUFFIXES, open_image, to_grey, to_rgb
 from .pairing import pair_by_stem, require_files
 
+DEFAULT_MODEL = "xingyang1/Distill-Any-Depth-Large-hf"
 DEPTH_SUFFIXES = (*IMAGE_SUFFIXES, ".npy")
 
 # Lossy formats tint a grey picture by a few levels.

@@ -1,4 +1,4 @@
-"""Fetching and unpacking archives, so that a folder appears whole or not at all."""
+"""Fetching files and unpacking archives, so that each appears whole or not at all."""
 
 import gzip
 import http.client
@@ -15,8 +15,26 @@ from pathlib import Path, PureWindowsPath
 from tqdm import tqdm
 
 from ..errors import InputError
+from .files import StrPath, atomic_path
 
 _CHUNK_BYTES = 1 << 20
+
+
+def download_file(url: str, path: StrPath) -> None:
+    """Save what `url` holds as `path`, which is then complete or absent."""
+    try:
+        with urllib.request.urlopen(url, timeout=60) as response, atomic_path(path) as partial:
+            size = int(response.headers.get("Content-Length", 0))
+            name = url.rsplit("/", 1)[-1]
+            with partial.open("wb") as file:
+                with tqdm.wrapattr(file, "write", total=size or None, desc=name, disable=None) as counted:
+                    shutil.copyfileobj(response, counted, _CHUNK_BYTES)
+                if file.tell() < size:
+                    raise ConnectionError(f"it ended after {file.tell()} of {size} bytes")
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise InputError(
+            f"Cannot download {url} ({error}): check the address, the network and the free disk space."
+        ) from None
 
 
 @contextmanager
@@ -25,27 +43,12 @@ def unpacked_download(url: str, parent: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=parent) as scratch:
         archive, content = Path(scratch, "archive"), Path(scratch, "content")
-        _download(url, archive)
+        download_file(url, archive)
         try:
             _unpack(archive, content, url)
         except (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
             raise InputError(f"{url} is not a sound .zip or .tgz ({error}): use another copy.") from None
         yield content
-
-
-def _download(url: str, path: Path) -> None:
-    try:
-        with urllib.request.urlopen(url, timeout=60) as response, path.open("wb") as file:
-            size = int(response.headers.get("Content-Length", 0))
-            name = url.rsplit("/", 1)[-1]
-            with tqdm.wrapattr(file, "write", total=size or None, desc=name) as counted:
-                shutil.copyfileobj(response, counted, _CHUNK_BYTES)
-            if file.tell() < size:
-                raise ConnectionError(f"it ended after {file.tell()} of {size} bytes")
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise InputError(
-            f"Cannot download {url} ({error}): check the network and the free disk space, or name a mirror."
-        ) from None
 
 
 def _unpack(archive: Path, folder: Path, url: str) -> None:
@@ -55,13 +58,18 @@ def _unpack(archive: Path, folder: Path, url: str) -> None:
             zipped.extractall(folder, tqdm(zipped.infolist(), desc="unpacking", unit="file", disable=None))
         return
     with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r:") as tarred:
-        _check_members([(member.name, member.size) for member in tarred], archive, url)
+        names = [(name, member.size) for member in tarred for name in (member.name, member.linkname)]
+        _check_members([(name, size) for name, size in names if name], archive, url)
         while stream.read(_CHUNK_BYTES):  # The checksum is tested only at the end of the stream.
             pass
-        try:
-            tarred.extractall(folder, filter="data")
-        except tarfile.FilterError as error:
-            raise InputError(f"{url} points outside its folder ({error}): use another copy.") from None
+        # Only content is written, with no symbolic links, devices or modes: Python before 3.11.4 has no filter for it.
+        for member in tarred:
+            target = folder / member.name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if member.isfile():
+                tarred.makefile(member, str(target))
+            elif member.islnk():
+                shutil.copyfile(folder / member.linkname, target)
 
 
 def _check_members(members: Iterable[tuple[str, int]], archive: Path, url: str) -> None:

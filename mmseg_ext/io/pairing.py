@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError
@@ -25,15 +25,23 @@ def list_files(folder: StrPath, suffixes: Iterable[str], recursive: bool = False
     folder, endings = Path(folder), tuple(suffixes)
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder: check the path.")
-    files = []
+    return [file for file in _walk(folder, recursive) if file.name.lower().endswith(endings)]
+
+
+def _walk(folder: Path, recursive: bool, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Links are followed, but for those to a folder that holds the one they lie in."""
+    here = folder.resolve()
+    if any(ancestor.is_relative_to(here) for ancestor in ancestors):
+        return
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if is_junk(entry.name):
             continue
-        if entry.is_dir():
-            files += list_files(entry.path, endings, recursive) if recursive else []
-        elif entry.name.lower().endswith(endings):
-            files.append(folder / entry.name)
-    return files
+        path = folder / entry.name
+        # DirEntry raises on a link to itself, which is to be reported as an unreadable file.
+        if not (path.is_dir() if entry.is_symlink() else entry.is_dir()):
+            yield path
+        elif recursive:
+            yield from _walk(path, recursive, (*ancestors, here))
 
 
 def without_noncam(files: Iterable[Path]) -> list[Path]:

@@ -15,8 +15,8 @@ from PIL import Image
 from mmseg_ext.cli.main import main
 from mmseg_ext.datasets.contact_sheet import contact_sheet
 from mmseg_ext.datasets.edges import BSDS500Dataset
-from mmseg_ext.datasets.sources import BSDS500
 from mmseg_ext.io.images import read_image
+from mmseg_ext.io.sources import BSDS500
 
 BSDS_FILES = [f"BSR/BSDS500/data/{part}/1.png" for part in BSDS500.parts]
 
@@ -176,3 +176,13 @@ def test_sheet_shows_the_fourth_channel_and_a_mask_of_its_own_size():
     sheet = contact_sheet({"test": [dict(inputs=inputs, data_samples=sample)]})
     for colour in ((3, 2, 1), 77, 102):
         assert np.all(sheet == colour, axis=2).sum() >= 256 * 256
+
+
+def test_unpacking_needs_no_tarfile_filters_and_draws_no_bar_in_a_log(root, mirror, monkeypatch, capsys):
+    for name in ("data_filter", "FilterError"):
+        monkeypatch.delattr(tarfile, name, raising=False)
+    monkeypatch.setattr(tarfile.TarFile, "extractall", None)
+    mirror.files["BSR_bsds500.tgz"] = tgz(BSDS_FILES)
+    assert main(["data", "bsds500", "--url", mirror.url]) == 0
+    assert (root / BSDS_FILES[0]).read_bytes() == picture()
+    assert capsys.readouterr().err == ""

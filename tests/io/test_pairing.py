@@ -91,3 +91,12 @@ def test_pairs_line_up_or_are_refused(tmp_path, image, label, message):
     else:
         with pytest.raises(InputError, match=message):
             check_same_size(pairs)
+
+
+def test_links_are_followed_but_not_round_in_a_loop(tmp_path):
+    for name in ("set/sub/a.png", "elsewhere/b.png"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    for link, target in {"sub/back": "set", "up": ".", "more": "elsewhere", "self.png": "set/self.png"}.items():
+        (tmp_path / "set" / link).symlink_to(tmp_path / target)
+    assert [file.name for file in list_files(tmp_path / "set", [".png"], True)] == ["b.png", "self.png", "a.png"]

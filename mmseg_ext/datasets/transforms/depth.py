@@ -6,10 +6,10 @@ from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
 
 from ...errors import InputError
-from ...io.depth import read_depth, to_depth
+from ...io.depth import DEFAULT_MODEL, read_depth, to_depth
 from ...ops.resampling import resize_bilinear
 from ...ops.structure_maps import KINDS, structure_map
-from ..monocular import DEFAULT_MODEL, MonocularDepth
+from ..monocular import MonocularDepth
 
 SOURCES = ("sensor", "monocular", None)
 
@@ -24,17 +24,25 @@ class AddDepthChannel(BaseTransform):
         source: "sensor" reads the file `depth_path` or the array `depth`, "monocular" estimates depth,
             and None leaves the image RGB.
         kind: One of `ops.structure_maps.KINDS`.
-        model: The monocular depth model's name on the Hugging Face hub, or its folder.
+        model: The monocular depth model's name on the Hugging Face hub, or its folder. Samples record it as
+            `depth_model`.
+        device: Where that model runs; by default on a GPU if there is one.
     """
 
-    def __init__(self, source: str | None = "monocular", kind: str = "cumulative", model: str = DEFAULT_MODEL) -> None:
+    def __init__(
+        self,
+        source: str | None = "monocular",
+        kind: str = "cumulative",
+        model: str = DEFAULT_MODEL,
+        device: str | None = None,
+    ) -> None:
         if source not in SOURCES:
             raise InputError(f"Unknown depth source {source!r}: choose one of {SOURCES}.")
         if source and kind not in KINDS:
             raise InputError(f"Unknown kind of depth channel {kind!r}: choose one of {tuple(KINDS)}.")
         self.source = source
         self.kind = kind
-        self.monocular = MonocularDepth(model)
+        self.monocular = MonocularDepth(model, device)
 
     def transform(self, results: dict) -> dict:
         if self.source is None:
@@ -44,6 +52,8 @@ class AddDepthChannel(BaseTransform):
         channel = resize_bilinear(structure_map(depth, self.kind), results["img"].shape[:2])
         results["img"] = cv2.merge([results["img"], channel])
         results["depth_channel"] = f"{self.source}/{self.kind}"
+        if self.source == "monocular":
+            results["depth_model"] = self.monocular.model
         return results
 
     def _estimated_depth(self, results: dict) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ..errors import InputError
-from ..io.download import unpacked_download
+from .download import unpacked_download
 
 
 class Archive(NamedTuple):
