@@ -1,5 +1,6 @@
 """Where things are kept on disk, and writes that never leave half a file."""
 
+import errno
 import hashlib
 import os
 import uuid
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 StrPath = str | os.PathLike[str]
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def data_root() -> Path:
@@ -33,12 +35,19 @@ def file_digest(*files: Path) -> str:
 
 @contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yield a hidden file name with the suffix of `path`, and move it there if the block succeeds."""
+    """Yield a hidden file name with the suffix of `path`, and move it there if the block succeeds.
+
+    An error in writing it, such as a full disk, names `path`.
+    """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial{path.suffix}")
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if error.errno in DISK_FULL or error.filename == str(partial):
+            raise OSError(error.errno, os.strerror(error.errno or 0), str(path)) from None
+        raise
     finally:
         partial.unlink(missing_ok=True)

@@ -1,31 +1,25 @@
-"""Pictures to upright arrays and back. Pillow does all the decoding."""
+"""Picture files to upright arrays of the values that they hold. `photos` makes of these what a viewer shows."""
 
-import warnings
+import os
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image
+from PIL.ExifTags import Base as Tag
 
 from ..errors import InputError
-from .files import StrPath, atomic_path
+from ..ops.bands import row_bands
+from .files import StrPath
+from .formats import IMAGE_SUFFIXES as IMAGE_SUFFIXES
+from .formats import read_header, unsupported
+from .saving import save_picture
 
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
 MAX_PIXELS = 250_000_000
 
-# Pillow's own limit would refuse the photos of 200-megapixel phones.
-if Image.MAX_IMAGE_PIXELS is not None and Image.MAX_IMAGE_PIXELS < MAX_PIXELS:
-    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-    warnings.simplefilter("error", Image.DecompressionBombWarning)
-
-_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
-    ".png": {"compress_level": 3},
-    ".webp": {"lossless": True},
-    ".jpg": {"quality": 95},
-    ".jpeg": {"quality": 95},
-}
 _BAND_PIXELS = 1 << 20
 # By EXIF orientation, how stored pixels lie in the upright picture: row step, column step, transposed.
 _STORED_LAYOUT = {
@@ -43,29 +37,79 @@ _STORED_LAYOUT = {
 def open_image(path: StrPath) -> Iterator[Image.Image]:
     """Open a picture lazily. A failure to decode it, inside the block too, is an InputError that names it."""
     try:
-        with Image.open(path) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            yield image
+        file = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"Cannot open {path} ({error.strerror}): check the path.") from None
+    try:
+        with file:
+            image = read_header(file, os.fspath(path))
+            if image.format == "TIFF" and _is_preview(image):
+                image.seek(frame_numbers(image)[0])
+            yield _within_limit(image, path)
     except InputError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise InputError(f"{path} has more than {MAX_PIXELS // 10**6} megapixels: scale it down.") from None
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise InputError(f"Cannot open {path} ({error.strerror}): check the path.") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise InputError(f"{path} has more pixels than Pillow reads in this format: save it as PNG.") from None
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError, IndexError, RuntimeError, struct.error) as error:
+        reason = " ".join(str(error).split())
+        if reason.lower().startswith(("unsupported", "cannot handle")):  # Such as JPEG of 12 bits.
+            raise unsupported(path, f"a rare variant of its format ({reason})") from None
         raise InputError(
-            f"{path} is truncated, damaged or not a picture ({error}): copy it again, or save it as PNG or JPEG."
+            f"{path} is truncated, damaged or not a picture ({reason}): copy it again, or save it as PNG or JPEG."
         ) from None
+
+
+def _within_limit(image: Image.Image, path: object) -> Image.Image:
+    if image.width * image.height > MAX_PIXELS:
+        raise InputError(f"{path} has more than {MAX_PIXELS // 10**6} megapixels: scale it down.")
+    return image
+
+
+def _is_preview(page: Any) -> bool:
+    """Whether a TIFF's page is a smaller copy or the transparency mask of another."""
+    return bool(page.tag_v2.get(Tag.NewSubfileType, 0) & 0b101)
+
+
+def frame_numbers(image: Image.Image) -> list[int]:
+    """Where to `seek` the frames or pages that a viewer shows: no thumbnails, gain maps or posters."""
+    count, current = getattr(image, "n_frames", 1), image.tell()
+    if count == 1 or image.format == "MPO":
+        return [current]
+    if image.format != "TIFF":
+        return list(range(int(getattr(image, "default_image", False)), count))
+    numbers = []
+    for number in range(count):
+        image.seek(number)
+        numbers += [] if _is_preview(image) else [number]
+    image.seek(current)
+    return numbers or [current]
+
+
+def frame_count(image: Image.Image) -> int:
+    return len(frame_numbers(image))
+
+
+def each_frame(image: Any) -> Iterator[Image.Image]:
+    """The open file at each of its frames in turn."""
+    for number in frame_numbers(image):
+        image.seek(number)
+        yield _within_limit(image, image.filename)
 
 
 def orientation(image: Image.Image) -> int:
     """The EXIF orientation that is still to be applied to the pixels; 1 is upright."""
-    if image.format == "TIFF":  # Pillow turns these itself.
+    if image.format == "TIFF":  # Its decoders turn these themselves.
         return 1
-    # The base method reads only the header, where PNG's override decodes the whole file.
-    value = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+    value = header_exif(image).get(Tag.Orientation)
     return value if value in _STORED_LAYOUT else 1
+
+
+def header_exif(image: Image.Image) -> Image.Exif:
+    """The EXIF tags, or none if they are damaged, which stops no viewer."""
+    try:
+        return Image.Image.getexif(image)  # PNG's override would decode the whole file.
+    except (SyntaxError, struct.error):
+        return Image.Exif()
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
@@ -75,22 +119,39 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
 
 def upright_array(image: Image.Image, convert: Callable[[Image.Image], np.ndarray]) -> np.ndarray:
     """The upright, writable array of `convert`, taken in bands of rows so that no whole copy is made."""
+    return _upright(image, lambda rows: convert(image.crop((0, rows.start, image.width, rows.stop))))
+
+
+def _upright(image: Image.Image, stored_rows: Callable[[slice], np.ndarray]) -> np.ndarray:
     row_step, column_step, transposed = _STORED_LAYOUT.get(orientation(image), (1, 1, False))
-    size, rows = upright_size(image), max(1, _BAND_PIXELS // max(1, image.width))
-    for top in range(0, image.height, rows):
-        bottom = min(top + rows, image.height)
-        band = convert(image if rows >= image.height else image.crop((0, top, image.width, bottom)))
-        if top == 0:
-            upright = np.empty(size + band.shape[2:], band.dtype)
+    size = upright_size(image)
+    for rows in row_bands(image.size[::-1], _BAND_PIXELS):
+        band = stored_rows(rows)
+        if rows.start == 0:
+            upright = np.empty(size + band.shape[2:], band.dtype.newbyteorder("="))
             stored = upright[::row_step, ::column_step]
             stored = stored.swapaxes(0, 1) if transposed else stored
-        stored[top:bottom] = band
+        stored[rows] = band
     return upright
 
 
 def is_deep(image: Image.Image) -> bool:
     """Whether the picture is grey with more than 8 bits, which Pillow's conversions would clip."""
     return image.mode.startswith(("I", "F"))
+
+
+def has_bytes(image: Image.Image) -> bool:
+    """Whether `to_samples` gives uint8."""
+    return not (is_deep(image) or image.info.get("deep_colour"))
+
+
+def stated_white(image: Image.Image) -> float | None:
+    """The value of white, where the file states it. A container of 16 bits or of floats does not."""
+    if has_bytes(image):
+        return 255
+    # Photo editors, which embed a profile, use the whole range.
+    is_16_bits = ";16" in image.mode + str(getattr(image, "tile", ""))
+    return image.info.get("white") or (65535 if is_16_bits and image.info.get("icc_profile") else None)
 
 
 def in_mode(image: Image.Image, mode: str) -> np.ndarray:
@@ -100,13 +161,41 @@ def in_mode(image: Image.Image, mode: str) -> np.ndarray:
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
-def to_grey(image: Image.Image) -> np.ndarray:
-    """(H, W), upright, in the picture's own depth: uint8, uint16 or float32."""
+def to_samples(image: Image.Image) -> np.ndarray:
+    """The upright values in their own depth: grey (H, W), or (H, W, C) for grey and alpha, RGB or RGBA."""
+    if image.info.get("deep_colour"):
+        return _upright(image, _decode_deep_colour(image).__getitem__)
     if not is_deep(image):
-        return upright_array(image, lambda band: in_mode(band, "L"))
+        mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+        return upright_array(image, lambda band: in_mode(band, mode + "A" * image.has_transparency_data))
     grey = upright_array(image, np.asarray)
     fits_16_bits = grey.dtype.kind != "f" and grey.min() >= 0 and grey.max() <= 65535
-    return grey.astype(np.uint16 if fits_16_bits else np.float32, copy=False)
+    grey = grey.astype(np.uint16 if fits_16_bits else np.float32, copy=False)
+    clear = image.info.get("transparency")
+    return grey if clear is None else np.dstack([grey, (grey != clear) * np.uint16(65535)])
+
+
+def _decode_deep_colour(image: Any) -> np.ndarray:
+    """Pillow keeps only the high byte of 16-bit colour, and reads no colour floats."""
+    import cv2
+
+    page = image.tell()
+    _, pages = cv2.imdecodemulti(np.memmap(image.filename, mode="r"), cv2.IMREAD_UNCHANGED, range=(page, page + 1))
+    if not pages or pages[0].shape[:2] != image.size[::-1]:
+        raise ValueError("its pixels cannot be decoded")
+    samples = pages[0].astype(np.float32) if pages[0].dtype == np.float64 else pages[0]
+    return samples if samples.ndim == 2 else samples[..., [2, 1, 0, 3][: samples.shape[2]]]
+
+
+def to_grey(image: Image.Image) -> np.ndarray:
+    """(H, W), upright, in the picture's own depth: uint8, uint16 or float32."""
+    if has_bytes(image):
+        return upright_array(image, lambda band: in_mode(band, "L"))
+    samples = np.atleast_3d(to_samples(image))
+    if samples.shape[2] < 3:
+        return np.ascontiguousarray(samples[..., 0])
+    grey = samples[..., :3] @ np.float32([0.299, 0.587, 0.114])
+    return np.rint(grey).astype(np.uint16) if samples.dtype == np.uint16 else grey
 
 
 def to_bytes(probabilities: np.ndarray) -> np.ndarray:
@@ -122,41 +211,12 @@ def clear_if_faint(pixels: np.ndarray) -> np.ndarray:
     return pixels
 
 
-def to_8_bits(pixels: np.ndarray) -> np.ndarray:
-    """uint8 from any depth. The largest value tells the range: [0, 1], 8 bits or 16 bits."""
-    if pixels.dtype == np.uint8:
-        return pixels
-    pixels = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
-    peak = pixels.max()
-    # Resampling leaves float pictures a little past their range, hence the margins.
-    pixels /= 1 if peak < 2 else 255 if peak < 257 else 65535
-    return to_bytes(pixels)
-
-
-def to_rgb(image: Image.Image | np.ndarray) -> np.ndarray:
-    """uint8 (H, W, 3), upright, from a Pillow image or a grey, RGB or RGBA array. Alpha is dropped."""
-    if isinstance(image, Image.Image):
-        if 0 in image.size:
-            raise InputError("The picture has no pixels: pass one of at least 1 x 1.")
-        if not is_deep(image):
-            return upright_array(image, lambda band: in_mode(band, "RGB"))
-        image = to_grey(image)
-    if image.ndim not in (2, 3) or image.size == 0 or np.atleast_3d(image).shape[2] > 4:
-        raise InputError(f"An array of shape {image.shape} is not a picture: pass (H, W), (H, W, 3) or (H, W, 4).")
-    pixels = np.atleast_3d(image)
-    if pixels.shape[2] < 3:
-        return to_8_bits(pixels[..., :1]).repeat(3, axis=2)
-    return np.ascontiguousarray(to_8_bits(pixels[..., :3]))
-
-
-def read_image(path: StrPath) -> np.ndarray:
-    """uint8 (H, W, 3) RGB, upright."""
+def read_samples(path: StrPath) -> np.ndarray:
     with open_image(path) as image:
-        return to_rgb(image)
+        return to_samples(image)
 
 
 def read_grey(path: StrPath) -> np.ndarray:
-    """(H, W), upright, in the file's own depth: uint8, uint16 or float32."""
     with open_image(path) as image:
         return to_grey(image)
 
@@ -169,11 +229,26 @@ def image_size(path: StrPath) -> tuple[int, int]:
 
 def write_image(path: StrPath, pixels: np.ndarray) -> None:
     """Save uint8 grey, RGB or RGBA pixels in the format of the suffix."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in IMAGE_SUFFIXES:
-        raise InputError(f"Cannot tell a picture format from {path}: end the name with .png or .jpg.")
-    image = Image.fromarray(pixels)
-    if image.mode == "RGBA" and suffix not in (".png", ".webp", ".tif", ".tiff"):
-        raise InputError(f"{path} cannot hold transparency: end the name with .png or .webp.")
-    with atomic_path(path) as partial:
-        image.save(partial, **_SAVE_OPTIONS.get(suffix, {}))
+    save_picture(path, Image.fromarray(pixels))
+
+
+def to_8_bits(pixels: np.ndarray) -> np.ndarray:
+    """uint8 from any depth. The largest value tells the range: [0, 1], 8 bits or 16 bits."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    pixels = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
+    peak = pixels.max()
+    pixels /= 1 if peak < 2 else 255 if peak < 257 else 65535
+    return to_bytes(pixels)
+
+
+def to_rgb(image: Image.Image | np.ndarray) -> np.ndarray:
+    from . import photos
+
+    return photos.to_rgb(image)
+
+
+def read_image(path: StrPath) -> np.ndarray:
+    from . import photos
+
+    return photos.read_image(path)

@@ -1,17 +1,16 @@
 import struct
 import tracemalloc
-import zlib
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 
 from mmseg_ext.errors import InputError
 from mmseg_ext.io import images
-from mmseg_ext.io.images import image_size, read_grey, read_image, to_bytes, to_rgb, write_image
-
-RGB = np.random.default_rng(0).integers(0, 256, (37, 53, 3), np.uint8)
-GREY = RGB[..., 0]
+from mmseg_ext.io.images import image_size, read_grey, read_samples, to_bytes, write_image
+from mmseg_ext.io.photos import read_image, to_rgb
+from tests.picture_files import GREY, RGB, png_chunk
 
 
 @pytest.mark.parametrize(
@@ -20,7 +19,9 @@ GREY = RGB[..., 0]
         ("a.bmp", Image.fromarray(RGB), RGB),
         ("a.TIF", Image.fromarray(RGB), RGB),
         ("é b.webp", Image.fromarray(RGB), RGB),
-        ("rgba.png", Image.fromarray(np.dstack([RGB, GREY])), RGB),
+        ("rgba.png", Image.fromarray(RGB).convert("RGBA"), RGB),
+        *[(f"a{suffix}", Image.fromarray(RGB), RGB) for suffix in (".jp2", ".tga", ".qoi", ".ppm", ".apng")],
+        ("a.gif", Image.fromarray(GREY), GREY),
         ("cmyk.tif", Image.fromarray(RGB).convert("CMYK"), RGB),
         ("grey.png", Image.fromarray(GREY), GREY),
         ("grey_alpha.png", Image.fromarray(GREY).convert("LA"), GREY),
@@ -61,7 +62,7 @@ def test_grey_keeps_its_depth(tmp_path, grey):
     np.testing.assert_array_equal(read_grey(tmp_path / "a.tif"), grey, strict=True)
 
 
-@pytest.mark.parametrize("array", [RGB, RGB / 255, RGB.astype(int), RGB * np.uint16(257), np.dstack([RGB, GREY])])
+@pytest.mark.parametrize("array", [RGB, RGB / 255, RGB.astype(int), RGB * np.uint16(257), RGB * np.float16(1)])
 def test_arrays_of_any_depth(array):
     np.testing.assert_array_equal(to_rgb(array), RGB, strict=True)
 
@@ -84,13 +85,11 @@ def test_truncated_file_is_named(tmp_path, suffix, share):
 
 
 def png_header(width, height):
-    chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0), b"IDAT"]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
-    )
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT")
 
 
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.filterwarnings("error")
 def test_pixel_limit_lies_above_real_cameras(tmp_path):
     path = tmp_path / "a.png"
     path.write_bytes(png_header(16320, 12240))
@@ -99,6 +98,63 @@ def test_pixel_limit_lies_above_real_cameras(tmp_path):
         path.write_bytes(png_header(side, side))
         with pytest.raises(InputError, match="250 megapixels"):
             read_image(path)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".bmp"])
+def test_pillows_own_limit_is_neither_used_nor_changed(tmp_path, monkeypatch, suffix):
+    assert Image.MAX_IMAGE_PIXELS == 89_478_485
+    write_image(tmp_path / f"a{suffix}", RGB)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 500)
+    monkeypatch.setattr(images, "_BAND_PIXELS", 500)
+    assert read_image(tmp_path / f"a{suffix}").shape == RGB.shape and Image.MAX_IMAGE_PIXELS == 500
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32, np.float64])
+@pytest.mark.parametrize("turn", [1, 3, 6, 7])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_deep_tiffs_keep_every_bit_and_are_upright(tmp_path, dtype, turn, channels):
+    stored = np.dstack([RGB, GREY])[..., :channels].squeeze()
+    photometric, tag = "rgb" if channels > 1 else "minisblack", (274, "H", 1, turn)
+    tifffile.imwrite(tmp_path / "a.tif", stored.astype(dtype) * 3, photometric=photometric, extratags=[tag])
+    picture = Image.fromarray(stored)
+    picture.getexif()[274] = turn
+    np.testing.assert_array_equal(
+        read_samples(tmp_path / "a.tif"), np.asarray(ImageOps.exif_transpose(picture), int) * 3
+    )
+
+
+def test_an_orientation_after_the_pixels_counts(tmp_path):
+    exif = Image.Exif()
+    exif[274] = 6
+    write_image(path := tmp_path / "a.png", RGB)
+    path.write_bytes(path.read_bytes()[:-12] + png_chunk(b"eXIf", exif.tobytes()[6:]) + png_chunk(b"IEND"))
+    assert image_size(path) == (53, 37)
+    np.testing.assert_array_equal(read_image(path), np.rot90(RGB, -1))
+    np.testing.assert_array_equal(to_rgb(Image.open(path)), np.rot90(RGB, -1))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.psd", b"8BPS\0\1", "Photoshop document, which is not supported"),
+        ("a.jpg", b"\xff\x0a\0", "JPEG XL, which is not supported"),
+        ("a.NEF", b"II*\0", "raw file, which is not supported"),
+        ("a.png", b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
+        ("a.xcf", b"gimp xcf", "not in a supported picture format"),
+    ],
+)
+def test_a_sound_file_of_another_kind_is_not_called_damaged(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_image(tmp_path / name)
+
+
+@pytest.mark.parametrize("layout", [dict(planarconfig="contig"), dict(planarconfig="separate", photometric="rgb")])
+def test_a_tiff_of_a_rare_layout_is_called_that(tmp_path, layout):
+    tifffile.imwrite(tmp_path / "a.tif", np.zeros((3, 9, 7), np.uint16), **{"photometric": "minisblack", **layout})
+    with pytest.raises(InputError, match=r"is a TIFF with .* not supported"):
+        read_image(tmp_path / "a.tif")
 
 
 def test_large_photo_is_not_copied_whole(tmp_path):
