@@ -1,27 +1,17 @@
 """`mmseg-ext score edges`."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
-from ..evaluation.edges import EdgeProtocol, score_edge_folder
-from .scoring import add_score_arguments, print_scores
+from .scoring import add_protocol_arguments, add_score_arguments, edge_protocol
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    parser = commands.add_parser("edges", help="ODS, OIS and AP of edge maps, saved as pictures or .mat files")
+    parser = commands.add_parser("edges", help="ODS, OIS, AP and crispness of edge maps")
     add_score_arguments(parser)
-    parser.add_argument("--no-nms", action="store_true", help="skip non-maximum suppression")
-    parser.add_argument(
-        "--tolerance",
-        type=float,
-        default=EdgeProtocol.tolerance,
-        metavar="T",
-        help="matching distance as a share of the diagonal (default: %(default)s; NYUDv2 uses 0.011)",
-    )
-    parser.add_argument(
-        "--thresholds", type=int, default=EdgeProtocol.thresholds, metavar="N", help="default: %(default)s"
-    )
+    add_protocol_arguments(parser)
     parser.add_argument(
         "--granularities",
         type=int,
@@ -34,8 +24,12 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    protocol = EdgeProtocol(args.tolerance, args.thresholds, nms=not args.no_nms)
-    scores = score_edge_folder(args.pred_dir, args.label_dir, protocol, args.granularities, args.out, args.workers)
-    print_scores(scores, args.json)
+    from ..evaluation.edges import score_edge_folder
+    from ..evaluation.edges.report import edge_tables
+
+    scores = score_edge_folder(
+        args.pred_dir, args.label_dir, edge_protocol(args), args.granularities, args.out, args.workers, args.csv
+    )
+    print(json.dumps(scores) if args.json else edge_tables(scores))
     if scores["AP"] == 0 < scores["ODS"]:
         print("AP is 0 because binary maps give one point and no curve: compare them by ODS.", file=sys.stderr)

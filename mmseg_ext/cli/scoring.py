@@ -1,31 +1,54 @@
-"""What the two `score` commands share."""
+"""What the `score` and `compare` commands share."""
 
 import argparse
-import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from prettytable import PrettyTable
+if TYPE_CHECKING:
+    from ..evaluation.edges import EdgeProtocol
 
 
 def add_score_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pred_dir", metavar="PRED_DIR", type=Path, help="the folder of predictions")
     parser.add_argument("label_dir", metavar="LABEL_DIR", type=Path, help="the labels, under the same names")
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="write each image's scores here")
     parser.add_argument("--workers", type=int, metavar="N", help="threads (default: all usable cores)")
 
 
-def print_scores(scores: dict[str, float], as_json: bool) -> None:
-    """Keys such as `alpha_0.5/ODS` get a row of their own."""
-    if as_json:
-        print(json.dumps(scores))
-        return
-    columns = [key for key in scores if "/" not in key]
-    prefixes = dict.fromkeys(key[: key.rfind("/") + 1] for key in scores)
-    # Upper bounds consult the labels, so they stand apart from the scores of single outputs.
-    for title, bounds in (("", False), ("upper bound", True)):
-        table = PrettyTable([title, *columns])
-        for prefix in prefixes:
-            if prefix.startswith("M") == bounds:
-                table.add_row([prefix[:-1] or "score", *(f"{scores[prefix + key]:.4f}" for key in columns)])
-        if table.rows:
-            print(table)
+def add_protocol_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("protocol")
+    group.add_argument("--no-nms", action="store_true", help="skip non-maximum suppression")
+    group.add_argument(
+        "--no-thinning", action="store_true", help="skip thinning; with --no-nms, maps are scored as they are"
+    )
+    group.add_argument(
+        "--tolerance",
+        type=float,
+        default=0.0075,
+        metavar="T",
+        help="matching distance as a share of the diagonal (default: %(default)s; NYUDv2 uses 0.011)",
+    )
+    group.add_argument("--thresholds", type=int, default=99, metavar="N", help="default: %(default)s")
+    group.add_argument(
+        "--annotators",
+        choices=("all", "sparsest", "densest"),
+        default="all",
+        help="score against all of them (default), or against the one who drew least or most in each image",
+    )
+
+
+def edge_protocol(args: argparse.Namespace) -> "EdgeProtocol":
+    from ..evaluation.edges import EdgeProtocol
+
+    return EdgeProtocol(args.tolerance, args.thresholds, not args.no_nms, not args.no_thinning, args.annotators)
+
+
+def add_mask_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        default=0.5,
+        metavar="T",
+        help="the probability at which Dice, precision, recall, IoU and boundary F are taken (default: %(default)s)",
+    )

@@ -1,1 +1,1 @@
-from . import edges, masks
+from . import metrics

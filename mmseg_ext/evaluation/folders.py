@@ -26,7 +26,7 @@ def pair_predictions(
 def score_pairs(job: Callable, pairs: Sequence[tuple], workers: int | None = None) -> list:
     """`job(*pair)` for every pair, with a progress bar on standard error."""
     pool = Pool(workers)
-    with tqdm(pairs, desc="Scoring", unit="image", leave=False, delay=1, mininterval=0.5) as progress:
+    with tqdm(pairs, desc="Scoring", unit="image", leave=False, delay=1, disable=None) as progress:
         for pair in progress:
             pool.submit(job, *pair)
     return pool.finish()

@@ -2,5 +2,6 @@
 
 from .edges.metric import EdgeMetric
 from .masks.metric import MaskMetric
+from .mattes.metric import MatteMetric
 
-__all__ = ["EdgeMetric", "MaskMetric"]
+__all__ = ["EdgeMetric", "MaskMetric", "MatteMetric"]

@@ -88,6 +88,20 @@ def _spread_errors(
 
 
 @kernel
+def count_near(pixels: np.ndarray, others: np.ndarray, radius: int) -> int:
+    """How many of `pixels` have one of `others` within `radius`. Both are uint8 (H, W) of 0 and 1."""
+    rows, count = _nearest_rows(others), 0
+    for y in range(pixels.shape[0]):
+        for x in range(pixels.shape[1]):
+            if pixels[y, x]:
+                for column in range(max(0, x - radius), min(pixels.shape[1], x + radius + 1)):
+                    if rows[y, column] >= 0 and (rows[y, column] - y) ** 2 + (column - x) ** 2 <= radius**2:
+                        count += 1
+                        break
+    return count
+
+
+@kernel
 def _nearest_rows(classes: np.ndarray) -> np.ndarray:
     """For each pixel, the row of the nearest object pixel in its column; negative if there is none."""
     height, width = classes.shape

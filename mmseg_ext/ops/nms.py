@@ -10,15 +10,19 @@ MARGIN = 1.01
 FADED_BORDER = 5
 
 
-def suppress_non_maxima(edges: np.ndarray) -> np.ndarray:
-    """Keep the ridges of a float edge map (H, W), slightly smoothed, and fade its border: float32 (H, W)."""
-    edges = _smooth(np.ascontiguousarray(edges, np.float32), radius=1)
+def suppress_non_maxima(edges: np.ndarray, smooth: bool = True, reach: int = 1) -> np.ndarray:
+    """Keep the ridges of a float edge map (H, W), and fade its border: float32 (H, W).
+
+    The map is slightly smoothed first if `smooth`. A ridge is no lower than the `reach` pixels on either side.
+    """
+    edges = np.ascontiguousarray(edges, np.float32)
+    edges = _smooth(edges, radius=1) if smooth else edges
     height, width = edges.shape
     if min(height, width) < 2:  # too narrow to have an orientation
         return edges
     dy, dx = np.gradient(_smooth(edges, radius=4))
     dyy, dxy = np.gradient(dy)
-    ridges = _keep_ridges(edges, np.gradient(dx, axis=1), dxy, dyy)
+    ridges = _keep_ridges(edges, np.gradient(dx, axis=1), dxy, dyy, reach)
     border = min(FADED_BORDER, height // 2, width // 2)
     return ridges * _fade(height, border)[:, None] * _fade(width, border)
 
@@ -34,7 +38,7 @@ def _fade(length: int, border: int) -> np.ndarray:
 
 
 @kernel
-def _keep_ridges(edges: np.ndarray, dxx: np.ndarray, dxy: np.ndarray, dyy: np.ndarray) -> np.ndarray:
+def _keep_ridges(edges: np.ndarray, dxx: np.ndarray, dxy: np.ndarray, dyy: np.ndarray, reach: int) -> np.ndarray:
     ridges = np.zeros_like(edges)
     for y in range(edges.shape[0]):
         for x in range(edges.shape[1]):
@@ -44,7 +48,10 @@ def _keep_ridges(edges: np.ndarray, dxx: np.ndarray, dxy: np.ndarray, dyy: np.nd
             across, down = dxx[y, x] + 1e-5, np.float64(dyy[y, x] * np.sign(-dxy[y, x]))
             length = np.sqrt(across * across + down * down)
             across, down = across / length, down / length
-            rival = max(_sample(edges, y + down, x + across), _sample(edges, y - down, x - across))
+            rival = 0.0
+            for step in range(1, reach + 1):
+                dy, dx = step * down, step * across
+                rival = max(rival, _sample(edges, y + dy, x + dx), _sample(edges, y - dy, x - dx))
             if MARGIN * edges[y, x] >= rival:
                 ridges[y, x] = edges[y, x]
     return ridges

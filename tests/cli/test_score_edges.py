@@ -55,7 +55,7 @@ def test_annotators_may_each_have_a_folder(score, tmp_path):
 
 def test_a_label_with_no_edges_makes_every_prediction_false(score, tmp_path):
     write_image(tmp_path / "labels/a.png", RING * 0)
-    assert score("--out", str(tmp_path)) == {"ODS": 0, "OIS": 0, "AP": 0, "AP_paper": 0}
+    assert score("--out", str(tmp_path)).items() >= {"ODS": 0, "OIS": 0, "AP": 0, "AP_paper": 0}.items()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import torch
 from mmseg.registry import METRICS
 
 from mmseg_ext.errors import InputError
-from mmseg_ext.evaluation.masks import MaskMetric
+from mmseg_ext.evaluation.metrics import MaskMetric
 
 
 def sample(index, size=24):

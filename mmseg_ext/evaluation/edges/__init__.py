@@ -1,4 +1,3 @@
 from .folders import score_edge_folder
-from .metric import EdgeMetric
-from .protocol import EdgeProtocol
+from .protocol import EdgeProtocol, crispness
 from .scores import best_candidates, edge_scores

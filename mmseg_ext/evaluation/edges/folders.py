@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from ...io.files import StrPath
 from ...io.labels import EDGE_SUFFIXES, read_edge_labels, read_edge_map
 from ...io.pairing import check_same_size, require_files
 from ..folders import files_to_score, pair_predictions, score_pairs
-from .protocol import EdgeProtocol
-from .report import alpha_folders, report
+from .protocol import EdgeCounts, EdgeProtocol
+from .report import alpha_folders, report, write_image_scores
 
 
 def score_edge_folder(
@@ -19,6 +17,7 @@ def score_edge_folder(
     granularities: int = 0,
     output_dir: StrPath | None = None,
     workers: int | None = None,
+    csv_path: StrPath | None = None,
 ) -> dict[str, float]:
     """The keys of `EdgeMetric`. With `granularities`, the maps in the `alpha_*` subfolders are scored too."""
     protocol = protocol or EdgeProtocol()
@@ -30,9 +29,11 @@ def score_edge_folder(
             maps_of.setdefault(tuple(own), []).append(path)
     check_same_size((maps[0], [*own, *maps[1:]]) for own, maps in maps_of.items())
 
-    def count(label_paths: tuple[Path, ...], map_paths: list[Path]) -> np.ndarray:
+    def count(label_paths: tuple[Path, ...], map_paths: list[Path]) -> list[EdgeCounts]:
         planes = read_edge_labels(label_paths)
-        return np.stack([protocol.count(read_edge_map(path), planes) for path in map_paths])
+        return [protocol.measure(read_edge_map(path), planes) for path in map_paths]
 
-    counts = np.stack(score_pairs(count, list(maps_of.items()), workers))
-    return report(counts, None if output_dir is None else Path(output_dir))
+    images = score_pairs(count, list(maps_of.items()), workers)
+    if csv_path:
+        write_image_scores(Path(csv_path), [maps[0].stem for maps in maps_of.values()], images)
+    return report(images, None if output_dir is None else Path(output_dir), Path(pred_dir).resolve().name)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from mmengine.logging import print_log
 from mmseg.registry import METRICS
 
 from ...errors import InputError
@@ -11,17 +12,18 @@ from ...io.images import clear_if_faint, to_bytes, write_image
 from ...ops.granularity import blend
 from ..base import PooledMetric
 from ..pool import Pool
-from .protocol import EdgeProtocol
-from .report import alpha_folders, report
+from .protocol import EdgeCounts, EdgeProtocol
+from .report import alpha_folders, edge_tables, report
 
 
 @METRICS.register_module()
 class EdgeMetric(PooledMetric):
-    """`ODS`, `OIS`, `AP` and `AP_paper` of `seg_logits` against `gt_edges`.
+    """`ODS`, `OIS`, `AP`, `AP_paper` and `crispness` of `seg_logits` against `gt_edges`.
 
     Args:
-        granularities: 3 or 11 to score that many blends of `pred_sides` too (`alpha_0.5/ODS`), and the upper
-            bound of choosing among them with the labels (`M3/ODS`, `M11/ODS`).
+        granularity: From 0 to 1, to score that blend of `pred_sides` in place of `seg_logits`.
+        granularities: 3 or 11 to score that many blends too (`alpha_0.5/ODS`), and the upper bound of choosing
+            among them with the labels (`M3/ODS`, `M11/ODS`).
 
     `EdgeProtocol` and `PooledMetric` describe the other arguments.
     """
@@ -34,29 +36,39 @@ class EdgeMetric(PooledMetric):
         thresholds: int = EdgeProtocol.thresholds,
         nms: bool = True,
         granularities: int = 0,
+        granularity: float | None = None,
+        thinning: bool = True,
+        annotators: str = "all",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.protocol = EdgeProtocol(tolerance, thresholds, nms)
-        self.alphas = alpha_folders(granularities)
+        self.protocol = EdgeProtocol(tolerance, thresholds, nms, thinning, annotators)
+        # By subfolder, the alpha of each map to score. None is the model's final map.
+        self.outputs = {"": granularity, **alpha_folders(granularities)}
 
     def submit(self, pool: Pool, sample: dict, probabilities: np.ndarray, label: np.ndarray) -> None:
-        if self.alphas and "pred_sides" not in sample:
-            raise InputError("This model has no side outputs to blend: set the metric's granularities to 0.")
-        sides = sample["pred_sides"]["data"].detach().float().cpu().numpy() if self.alphas else None
+        sides = None
+        if any(alpha is not None for alpha in self.outputs.values()):
+            if "pred_sides" not in sample:
+                raise InputError("This model has no side outputs to blend: ask the metric for no granularities.")
+            sides = sample["pred_sides"]["data"].detach().float().cpu().numpy()
         pool.submit(self._count_outputs, probabilities, sides, label, self.destination(sample))
 
-    def compute_metrics(self, results: list[np.ndarray]) -> dict[str, float]:
-        return report(np.stack(results), self.output_dir)
+    def compute_metrics(self, results: list[list[EdgeCounts]]) -> dict[str, float]:
+        name = "final" if self.outputs[""] is None else f"granularity {self.outputs['']:g}"
+        scores = report(results, self.output_dir, name)
+        heading = f"Edge scores of {len(results)} images{self.protocol.departures()}"
+        print_log(f"{heading}:\n{edge_tables(scores, name)}", "current")
+        return scores
 
     def _count_outputs(
         self, final: np.ndarray, sides: np.ndarray | None, labels: np.ndarray, path: Path | None
-    ) -> np.ndarray:
-        counts = []
-        for folder in ("", *self.alphas):
+    ) -> list[EdgeCounts]:
+        results = []
+        for folder, alpha in self.outputs.items():
             # Scoring the bytes makes a saved map score the same.
-            pixels = clear_if_faint(to_bytes(blend(sides, self.alphas[folder]) if folder else final))
+            pixels = clear_if_faint(to_bytes(final if alpha is None else blend(sides, alpha)))
             if path:
                 write_image(path.parent / folder / path.name, pixels)
-            counts.append(self.protocol.count(pixels / np.float32(255), labels))
-        return np.stack(counts)
+            results.append(self.protocol.measure(pixels / np.float32(255), labels))
+        return results

@@ -4,6 +4,8 @@ import numpy as np
 
 from ..ratios import f_measure, ratio
 
+KEYS = ("ODS", "OIS", "AP", "AP_paper")
+
 
 def edge_scores(counts: np.ndarray) -> dict[str, float]:
     """ODS, OIS and AP, and `AP_paper`, whose curve also has the point of threshold 0, as in SAUGE's tables."""

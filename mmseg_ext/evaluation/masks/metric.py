@@ -14,7 +14,9 @@ from ...errors import InputError
 from ...io.images import to_bytes, write_image
 from ..base import PooledMetric
 from ..pool import Pool
-from .report import paper_table, write_csv, write_plots
+from ..tables import flatten
+from .overlap import THRESHOLD, lowest_byte
+from .report import mask_tables, write_image_scores, write_plots
 from .scores import KEYS, MaskScores, score_mask, summarise
 
 
@@ -33,8 +35,9 @@ class MaskMetric(PooledMetric):
 
     Args:
         columns: The scores in the logged table. Tables of camouflaged objects have `wF` in place of `maxF`.
-        ignore_index: The value of integer labels that is left out of every score.
+        ignore_index: The label value that is left out of every score.
         csv, plots: Also write `scores.csv`, and the curves, to `output_dir`.
+        threshold: The probability at which `Dice` and its kin are taken.
 
     `PooledMetric` describes the other arguments.
     """
@@ -47,6 +50,7 @@ class MaskMetric(PooledMetric):
         ignore_index: int = 255,
         csv: bool = False,
         plots: bool = False,
+        threshold: float = THRESHOLD,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -54,6 +58,8 @@ class MaskMetric(PooledMetric):
             raise InputError(f"The columns {columns} are not all scores: choose from {', '.join(KEYS)}.")
         if (csv or plots) and self.output_dir is None:
             raise InputError("The CSV and the plots need a folder: pass --out, or set the metric's output_dir.")
+        lowest_byte(threshold)  # refused now, not after an epoch
+        self.threshold = threshold
         self.columns, self.ignore_index, self.csv, self.plots = columns, ignore_index, csv, plots
 
     def submit(self, pool: Pool, sample: dict, probabilities: np.ndarray, label: np.ndarray) -> None:
@@ -71,17 +77,13 @@ class MaskMetric(PooledMetric):
             if result.scores:
                 benchmarks[result.benchmark].append((result.name, result.scores))
         scores = {name: summarise([image for _, image in images]) for name, images in benchmarks.items()}
-        headed = {f"{name} ({len(benchmarks[name])})".strip(): own for name, own in scores.items()}
-        print_log(f"Mask scores:\n{paper_table(headed, self.columns)}", logger="current")
+        rows = {f"{name} ({len(benchmarks[name])} images)".strip(): own for name, own in scores.items()}
+        print_log(f"Mask scores:\n{mask_tables(rows, self.columns, self.threshold)}", logger="current")
         if self.output_dir and self.csv:
-            write_csv(self.output_dir / "scores.csv", benchmarks)
+            write_image_scores(self.output_dir / "scores.csv", benchmarks)
         if self.output_dir and self.plots:
             write_plots(self.output_dir, benchmarks)
-        return {
-            f"{name}/{key}" if len(scores) > 1 else key: value
-            for name, own in scores.items()
-            for key, value in own.items()
-        }
+        return next(iter(scores.values())) if len(scores) == 1 else flatten(scores)
 
     def _score(
         self, benchmark: str, name: str, probabilities: np.ndarray, label: np.ndarray, path: Path | None
@@ -89,9 +91,9 @@ class MaskMetric(PooledMetric):
         prediction = to_bytes(probabilities)
         if path:
             write_image(path, prediction)
-        ignored = np.zeros(label.shape, bool) if label.dtype.kind == "f" else label == self.ignore_index
+        ignored = label == self.ignore_index
         if ((label < 0) | (label > 1))[~ignored].any():
             raise InputError(f"The label of {name} has more than two classes: save it as 0 and 1.")
         mask = to_bytes(np.where(ignored, 0, label))
-        scores = None if ignored.all() else score_mask(prediction, mask, ignored)
+        scores = None if ignored.all() else score_mask(prediction, mask, ignored, self.threshold)
         return _Result(benchmark, name, scores, bool(ignored.any()), bool(mask.any()))

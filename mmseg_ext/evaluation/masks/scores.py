@@ -1,4 +1,4 @@
-"""Salient-object scores as PySODMetrics defines them. All but the weighted F come from histograms."""
+"""Salient-object scores as PySODMetrics defines them, and those at a threshold. Most come from histograms."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,9 +7,12 @@ import numpy as np
 
 from ...errors import InputError
 from ..ratios import f_measure, ratio
+from .overlap import THRESHOLD, boundary_f, lowest_byte, overlap_scores
 from .structure import EPS, s_measure
 
-KEYS = ("Sm", "maxF", "meanF", "adpF", "wF", "meanE", "maxE", "adpE", "MAE", "IoU")
+SALIENCY_KEYS = ("Sm", "maxF", "meanF", "adpF", "wF", "meanE", "maxE", "adpE", "MAE", "IoU")
+THRESHOLD_KEYS = ("Dice", "Precision", "Recall", "fixedIoU", "boundaryF", "imageDice", "bestDice", "bestThreshold")
+KEYS = SALIENCY_KEYS + THRESHOLD_KEYS
 
 
 class MaskScores(NamedTuple):
@@ -17,11 +20,15 @@ class MaskScores(NamedTuple):
 
     values: dict[str, float]
     curves: np.ndarray  # recall, precision, F and E (4, 256) at the thresholds 0 to 255
+    reaching: np.ndarray  # the background's and the object's pixels (2, 256) that reach each byte, unstretched
+    byte: int  # the lowest that reaches the fixed threshold
 
 
-def score_mask(prediction: np.ndarray, label: np.ndarray, ignored: np.ndarray | None = None) -> MaskScores:
+def score_mask(
+    prediction: np.ndarray, label: np.ndarray, ignored: np.ndarray | None = None, threshold: float = THRESHOLD
+) -> MaskScores:
     """Score uint8 `prediction` (H, W) against `label`, uint8 with the object above 128, leaving out `ignored`."""
-    from ...ops.mask_statistics import IGNORED, quadrant_histograms, weighted_errors
+    from ...ops.mask_statistics import IGNORED, OBJECT, quadrant_histograms, weighted_errors
 
     if prediction.shape != label.shape or not prediction.dtype == label.dtype == np.uint8:
         raise InputError(
@@ -58,6 +65,7 @@ def score_mask(prediction: np.ndarray, label: np.ndarray, ignored: np.ndarray | 
         hits = max(area - misses, 0)
         weighted_f = 2 * hits / (area + hits + false_alarms)
 
+    byte = lowest_byte(threshold)
     shapes = [(h, w) for h in (row, len(label) - row) for w in (column, label.shape[1] - column)]
     scores = {
         "Sm": s_measure(quadrants, values, shapes),
@@ -68,19 +76,32 @@ def score_mask(prediction: np.ndarray, label: np.ndarray, ignored: np.ndarray | 
         "adpE": e[-1],
         "MAE": (background @ values + foreground @ (1 - values)) / size,
         "IoU": ratio(true, area + false)[:-1].mean(),
+        "boundaryF": boundary_f((prediction >= byte) & (classes != IGNORED), classes == OBJECT),
+        "imageDice": overlap_scores(reaching, byte)["Dice"],
     }
     curves = np.array([recall, precision, f, e], np.float32)[:, :-1]
-    return MaskScores({key: float(value) for key, value in scores.items()}, curves)
+    return MaskScores({key: float(value) for key, value in scores.items()}, curves, reaching.astype(np.int32), byte)
 
 
-def mean_curves(images: Sequence[MaskScores]) -> np.ndarray:
-    return sum((image.curves for image in images), np.zeros((4, 256))) / len(images)
+def average(images: Sequence[MaskScores], repeats: np.ndarray | None = None) -> list[MaskScores]:
+    """The mean of the images, or one for each row of `repeats` (resamples, images): how often each image counts."""
+    repeats = np.ones((1, len(images))) if repeats is None else repeats.astype(np.float64)
+    keys = list(images[0].values)
+    fields = zip(
+        *(([image.values[key] for key in keys], image.curves, image.reaching) for image in images), strict=True
+    )
+    means = [np.tensordot(repeats, np.array(field), 1) / len(images) for field in fields]
+    return [
+        MaskScores(dict(zip(keys, values.tolist(), strict=True)), curves, reaching, images[0].byte)
+        for values, curves, reaching in zip(*means, strict=True)
+    ]
 
 
 def summarise(images: Sequence[MaskScores]) -> dict[str, float]:
-    """A dataset's scores: means over images, and the peaks of the mean F and E curves."""
-    scores = {key: sum(image.values[key] for image in images) / len(images) for key in images[0].values}
-    scores["maxF"], scores["maxE"] = mean_curves(images)[2:].max(axis=1).tolist()
+    """A dataset's scores: means over images, the peaks of the mean F and E curves, and the overlap of all pixels."""
+    mean = images[0] if len(images) == 1 else average(images)[0]
+    scores = mean.values | overlap_scores(mean.reaching.astype(np.float64), mean.byte)
+    scores["maxF"], scores["maxE"] = mean.curves[2:].max(axis=1).tolist()
     return {key: scores[key] for key in KEYS}
 
 

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 
 from mmseg_ext.cli.main import main
 from mmseg_ext.errors import InputError
-from mmseg_ext.evaluation.edges import EdgeMetric
+from mmseg_ext.evaluation.metrics import EdgeMetric
 from mmseg_ext.io.images import write_image
 
 
@@ -70,3 +70,9 @@ def test_granularities_need_side_outputs():
         evaluate([one], granularities=3)
     with pytest.raises(InputError, match="0, 3 or 11"):
         EdgeMetric(granularities=5)
+
+
+def test_one_granularity_can_take_the_final_maps_place():
+    options = {"annotators": "sparsest", "thinning": False}
+    every = evaluate([sample(0)], granularities=3, **options)
+    assert evaluate([sample(0)], granularity=1, **options)["ODS"] == every["alpha_1.0/ODS"] != every["ODS"]

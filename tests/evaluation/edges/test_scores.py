@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mmseg_ext.errors import InputError
-from mmseg_ext.evaluation.edges import EdgeProtocol, edge_scores, score_edge_folder
+from mmseg_ext.evaluation.edges import EdgeProtocol, crispness, edge_scores, score_edge_folder
+from mmseg_ext.evaluation.edges.protocol import EdgeCounts
 from mmseg_ext.evaluation.edges.report import report
 from mmseg_ext.io.labels import read_edge_labels
 
@@ -30,7 +33,8 @@ def test_pidinets_maps_give_its_published_scores(shared, reference):
 
 def test_sauges_counts_give_its_published_scores(reference):
     counts = np.load(reference / "sauge_vitb_published_counts.npz")
-    scores = report(np.concatenate([counts["final"][:, None], counts["by_alpha"]], axis=1))
+    images = np.concatenate([counts["final"][:, None], counts["by_alpha"]], axis=1)
+    scores = report([[EdgeCounts(one, 1) for one in maps] for maps in images])
     published = {"": (0.8393, 0.8595, 0.8738), "M3/": (0.8535, 0.8647, 0.8747), "M11/": (0.8575, 0.8654, 0.8764)}
     for prefix, expected in published.items():
         assert [scores[prefix + key] for key in ("ODS", "OIS", "AP")] == pytest.approx(expected, abs=2e-4)
@@ -76,3 +80,45 @@ def test_counts_are_consistent_and_scores_are_fractions(seed, shape, density, pr
 def test_impossible_settings_are_refused(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         EdgeProtocol(**setting)
+
+
+def bar(width):
+    """A map with one horizontal line, 20 pixels long."""
+    edges = np.zeros((30, 40), np.float32)
+    edges[15 - width // 2 : 16 + width // 2, 10:30] = 1
+    return edges
+
+
+def test_without_thinning_a_wide_line_costs_precision():
+    protocol = EdgeProtocol(tolerance=0.04, thresholds=1, nms=False, thinning=False)
+    assert protocol.count(bar(3), bar(1)[None])[1].tolist() == [20, 20, 20, 60]
+    assert replace(protocol, thinning=True).count(bar(3), bar(1)[None])[1].tolist() == [18, 20, 18, 18]
+
+
+def test_crispness_is_the_share_on_the_ridge():
+    profile = np.zeros((30, 1), np.float32)
+    profile[14:17, 0] = 0.25, 0.5, 0.25
+    # Of a line across the whole map, the faded border takes 6 pixels.
+    assert crispness(np.tile(profile, 600).T) == pytest.approx(0.5 * 0.99)
+    assert crispness(bar(1)) == crispness(bar(1) * 0) == 1
+
+
+def test_one_annotator_is_chosen_by_the_length_of_the_drawing():
+    labels = np.stack([bar(3), bar(1), bar(5)])
+    for annotators, index in (("sparsest", 1), ("densest", 2)):
+        chosen = EdgeProtocol(annotators=annotators).count(bar(1), labels)
+        np.testing.assert_array_equal(chosen, EdgeProtocol().count(bar(1), labels[index][None]))
+
+
+def test_annotators_are_each_scored_against_the_others():
+    labels = np.stack([bar(1), bar(1), np.roll(bar(1), 8, axis=0)])
+    assert EdgeProtocol().agreement(labels).tolist() == [40, 120, 40, 60]
+    assert not EdgeProtocol().agreement(labels[:1]).any()
+
+
+def test_errors_are_the_counted_pixels():
+    label = np.roll(bar(1), 5, axis=1)
+    right, false, missed = EdgeProtocol(tolerance=0, nms=False).errors(0.6 * bar(1), label[None], 0.5)
+    assert [np.flatnonzero(plane[15]).tolist() for plane in (false, right, missed)] == [
+        list(range(*ends)) for ends in ((10, 15), (15, 30), (30, 35))
+    ]

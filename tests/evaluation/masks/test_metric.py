@@ -1,4 +1,5 @@
 import json
+from unittest.mock import ANY
 
 import pytest
 import torch
@@ -10,7 +11,8 @@ from mmseg.structures import SegDataSample
 
 from mmseg_ext.cli.main import main
 from mmseg_ext.errors import InputError
-from mmseg_ext.evaluation.masks import MaskMetric, score_mask, summarise
+from mmseg_ext.evaluation.masks import score_mask, summarise
+from mmseg_ext.evaluation.metrics import MaskMetric
 from mmseg_ext.io.images import to_bytes, write_image
 
 LABEL = torch.zeros(1, 32, 32)
@@ -41,7 +43,7 @@ def test_benchmarks_are_scored_saved_and_tabled_apart(tmp_path, capsys, monkeypa
     scores = evaluate(camo + nc4k, columns=["Sm", "wF"], output_dir=out, keep_results=True, csv=True, plots=True)
     alone = {"CAMO": evaluate(camo), "NC4K": evaluate(nc4k)}
     assert scores == {f"{name}/{key}": value for name, own in alone.items() for key, value in own.items()}
-    assert "CAMO (2)" in logged[0] and f"{scores['NC4K/Sm']:.3f} {scores['NC4K/wF']:.3f}" in logged[0]
+    assert "CAMO (2 images)" in logged[0] and f"{scores['NC4K/Sm']:.4f} | {scores['NC4K/wF']:.4f}" in logged[0]
     written = {path.relative_to(out).as_posix() for path in out.rglob("*.*")}
     assert written >= {"CAMO/0.png", "CAMO/1.png", "NC4K/0.png", "scores.csv", "pr_curve.pdf"}
 
@@ -68,7 +70,8 @@ def test_a_stock_model_is_scored_without_its_ignored_pixels(channels):
         logits = model(inputs, mode="tensor")[0]
     probabilities = logits[0].sigmoid() if channels == 1 else logits.softmax(0)[1]
     cropped = score_mask(*(to_bytes(plane[:28].numpy()) for plane in (probabilities, LABEL[0])))
-    assert evaluate(predicted) == pytest.approx(summarise([cropped]), abs=1e-6)
+    # An outline runs along ignored pixels, but not along the picture's border.
+    assert evaluate(predicted) == pytest.approx(summarise([cropped]) | {"boundaryF": ANY}, abs=1e-6)
 
 
 def test_soft_labels_are_objects_above_128():

@@ -9,6 +9,7 @@ from scipy.ndimage import uniform_filter
 
 from mmseg_ext.errors import InputError
 from mmseg_ext.evaluation.masks import score_mask, summarise
+from mmseg_ext.evaluation.masks.scores import SALIENCY_KEYS
 from mmseg_ext.io.images import read_grey
 from mmseg_ext.io.labels import read_mask
 
@@ -34,7 +35,8 @@ def generate(kind, shape, random):
 
 
 def ours(pairs):
-    return summarise([score_mask(*pair) for pair in pairs])
+    scores = summarise([score_mask(*pair) for pair in pairs])
+    return {key: scores[key] for key in SALIENCY_KEYS}
 
 
 def pysodmetrics(pairs):
