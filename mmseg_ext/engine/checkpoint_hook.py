@@ -16,6 +16,7 @@ from mmseg.registry import HOOKS
 
 from ..errors import InputError
 from ..io.files import atomic_path
+from .resume_hook import in_folder
 
 
 def _plain(value: Any) -> Any:
@@ -72,11 +73,25 @@ class SafeCheckpointHook(CheckpointHook):
         super().before_train(runner)
         if "://" in str(self.out_dir):
             raise InputError(f"{self.out_dir} is no local folder. Use CheckpointHook for remote storage.")
+        self._adopt_recorded_paths(runner.message_hub.runtime_info)
         self.file_backend = _LateRemoval()
         runner.save_checkpoint = partial(_save_whole, partial(type(runner).save_checkpoint, runner))
         if is_main_process():
             for left_by_a_kill in Path(self.out_dir).glob(".*.partial.pth"):
                 left_by_a_kill.unlink()
+
+    def _adopt_recorded_paths(self, info: dict) -> None:
+        """A resumed checkpoint names files in the folder that it was written to, which may be another run's."""
+        for key in [key for key in info if key.startswith(("best_ckpt", "last_ckpt"))]:
+            info[key] = str(in_folder(self.out_dir, info[key]))
+            if not Path(info[key]).is_file():
+                # Without its file, an earlier best score would leave this folder with no best checkpoint.
+                del info[key]
+                info.pop(key.replace("ckpt", "score", 1), None)
+        if hasattr(self, "best_ckpt_path"):
+            self.best_ckpt_path = info.get("best_ckpt")
+        if hasattr(self, "best_ckpt_path_dict"):
+            self.best_ckpt_path_dict = {name: info.get(f"best_ckpt_{name}") for name in self.key_indicators}
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         # The history of logged values is in the log, and is no plain data.

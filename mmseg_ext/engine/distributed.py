@@ -6,6 +6,7 @@ import sys
 from datetime import timedelta
 from typing import Any
 
+import mmengine.device.utils as device_module
 import mmengine.runner.runner as runner_module
 import torch
 from mmengine.device import get_device
@@ -22,6 +23,8 @@ from ..errors import InputError
 def _init_gloo(launcher: str, timeout: float | None = None, **gpu_options: Any) -> None:
     if launcher != "pytorch":
         raise InputError(f"The launcher '{launcher}' needs GPUs. On CPUs, use tools/dist_train.sh.")
+    # Apple's MPS has no backend for several processes, so there too they compute on the CPU.
+    device_module.DEVICE = "cpu"
     torch.distributed.init_process_group("gloo", timeout=timedelta(seconds=timeout) if timeout else None)
 
 
@@ -31,7 +34,7 @@ def _replicate_on_cpu(module: nn.Module, device_ids: Any, **kwargs: Any) -> nn.M
 
 def allow_cpu_processes() -> None:
     """The runner picks a GPU for each process before any hook or config could say that there is none."""
-    if get_device() == "cpu":
+    if get_device() in ("cpu", "mps"):
         runner_module.init_dist = _init_gloo
         runner_module.MMDistributedDataParallel = _replicate_on_cpu
 

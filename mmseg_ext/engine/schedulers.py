@@ -17,17 +17,16 @@ class RelativeLR(_ParamScheduler):
         raise NotImplementedError
 
     def _get_value(self) -> list[float]:
-        steps = self.end - self.begin
-        return [rate * self.factor(min(self.last_step, steps - 1), steps) for rate in self.base_values]
+        return [rate * self.factor(self.last_step, self.end - self.begin) for rate in self.base_values]
 
     def load_state_dict(self, state_dict: dict) -> None:
         """Take only the position, so that a resumed run follows its own config, whichever scheduler saved it."""
         self._global_step = state_dict["_global_step"]
-        self.last_step = max(self._global_step - self.begin, -1)
+        self.last_step = max(min(self._global_step, self.end - 1) - self.begin, -1)
         if self.begin <= self._global_step < self.end:
-            self._last_value = self._get_value()
-            for group, rate in zip(self.optimizer.param_groups, self._last_value, strict=True):
+            for group, rate in zip(self.optimizer.param_groups, self._get_value(), strict=True):
                 group["lr"] = rate
+        self._last_value = [group["lr"] for group in self.optimizer.param_groups]
 
 
 @PARAM_SCHEDULERS.register_module()

@@ -3,21 +3,42 @@
 import runpy
 import sys
 from pathlib import Path
+from unittest import mock
 
 import mmseg
+from mmengine.config import Config
+from mmengine.runner import Runner
 
 from ..errors import InputError
 from .distributed import allow_cpu_processes, leave_process_group
 from .memory import keep_freed_memory
+from .runner import QuietRunner
+
+
+class _ToolRunner(QuietRunner):
+    @classmethod
+    def from_cfg(cls, cfg: Config) -> Runner:
+        """The config that a run saved names that run's folder, also in a copy of it. It means the one it lies in."""
+        folder = Path(cfg.filename).parent
+        chosen = any(word.startswith(("--wo", "work_dir=")) for word in sys.argv)
+        if not chosen and (folder / "last_checkpoint").exists():
+            cfg.work_dir = str(folder)
+        return super().from_cfg(cfg)
+
+
+def one_line(error: Exception) -> str:
+    """A loader worker puts its traceback before the message."""
+    return str(error).strip().splitlines()[-1].removeprefix("mmseg_ext.errors.InputError: ")
 
 
 def run_stock_tool(name: str) -> None:
-    """Run mmseg's `tools/<name>.py` on this process's arguments. Bad input ends it with one line."""
+    """Run mmseg's `tools/<name>.py` on this process's arguments. Bad input or a full disk ends it with one line."""
     allow_cpu_processes()
     keep_freed_memory()
     try:
-        runpy.run_path(str(Path(mmseg.__file__).parent / ".mim" / "tools" / f"{name}.py"), run_name="__main__")
-    except InputError as error:
-        # A loader worker puts its traceback before the message.
-        sys.exit(f"error: {str(error).strip().splitlines()[-1].removeprefix('mmseg_ext.errors.InputError: ')}")
+        # The stock test script ignores a config's `runner_type`.
+        with mock.patch("mmengine.runner.Runner", _ToolRunner):
+            runpy.run_path(str(Path(mmseg.__file__).parent / ".mim" / "tools" / f"{name}.py"), run_name="__main__")
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {one_line(error)}")
     leave_process_group()

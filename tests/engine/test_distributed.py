@@ -6,11 +6,14 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
+import mmengine.runner.runner as runner_module
 import pytest
 import torch
 from safetensors.torch import load_file
 
+from mmseg_ext.engine.distributed import allow_cpu_processes
 from tests.support import BED_SAM2, REPOSITORY, SAUGE, last_checkpoint, run_tool, tiny_config
 
 SAVE_REPLICAS = {
@@ -69,3 +72,15 @@ def test_bed_sam2_with_plain_and_synchronised_batch_norm(tmp_path):
     config = tiny_config(BED_SAM2, tmp_path, **SAVE_REPLICAS, **{"model.neck.norm_cfg": dict(type="SyncBN")})
     launch("dist_train.sh", config, 2)
     check_replicas_and_scores(config)
+
+
+def test_where_mmengine_chooses_mps_several_processes_use_gloo_on_the_cpu():
+    with (
+        mock.patch("mmengine.device.utils.DEVICE", "mps"),
+        mock.patch.dict(vars(runner_module), init_dist=None),
+        mock.patch("torch.distributed.init_process_group") as start,
+    ):
+        allow_cpu_processes()
+        assert runner_module.get_device() == "mps"
+        runner_module.init_dist("pytorch", backend="nccl")
+        assert start.call_args.args == ("gloo",) and runner_module.get_device() == "cpu"
