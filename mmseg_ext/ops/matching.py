@@ -10,10 +10,17 @@ import heapq
 
 import numpy as np
 
+from ..errors import InputError
 from .compiled import kernel
 
 SINGLE = -1
 ABSENT = 1 << 60  # a price at which no search reaches a pixel
+
+# The limits of work for one label. The first three are checked before any search.
+MAX_LOOKUPS = 1_000_000_000  # label pixels x places within the radius
+MAX_PAIRS = 30_000_000  # of a label pixel and a predicted pixel within the radius, at 16 bytes each
+MAX_PAIRS_TIMES_RADIUS = 400_000_000  # searches grow with both
+MAX_VISITS = 2_000_000_000  # of pairs, by the searches
 
 
 def match_levels(points: np.ndarray, shown: np.ndarray, label: np.ndarray, radius: float) -> np.ndarray:
@@ -22,30 +29,53 @@ def match_levels(points: np.ndarray, shown: np.ndarray, label: np.ndarray, radiu
     `points` (P, 2) and `shown` (T, P) are the predictions as `thin_levels` gives them. Returns int32 (T, L): for each
     of the label's pixels, in reading order, the index of its point or SINGLE. Equal optima are settled repeatably.
     """
-    reach = int(min(radius, max(label.shape)))
-    rows, columns = np.indices((2 * reach + 1,) * 2).reshape(2, -1) - reach
+    reach = np.minimum(int(radius), np.subtract(label.shape, 1))
+    _limit(np.count_nonzero(label) * min(np.prod(2.0 * reach + 1), np.pi * radius**2), MAX_LOOKUPS, "lookups", radius)
+    rows, columns = np.indices(2 * reach + 1).reshape(2, -1) - reach[:, None]
     distances = np.hypot(rows, columns)
     near = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= radius)]
-    point_at = np.full(np.add(label.shape, 2 * reach), SINGLE, np.int32)
-    point_at[points[:, 0] + reach, points[:, 1] + reach] = np.arange(len(points))
-    steps = rows[near] * (label.shape[1] + 2 * reach) + columns[near]
+    point_at = np.full(label.shape + 2 * reach, SINGLE, np.int32)
+    point_at[tuple((points + reach).T)] = np.arange(len(points))
+    steps = rows[near] * point_at.shape[1] + columns[near]
     costs = np.rint(100 * distances[near]).astype(np.int32)
-    graph = _link(point_at.reshape(-1), len(points), np.flatnonzero(np.pad(label, reach)), steps, costs)
-    return _match(np.ascontiguousarray(shown), *graph, costs[-1])
+    neighbourhoods = point_at.reshape(-1), len(points), np.flatnonzero(np.pad(label, reach[:, None])), steps
+    max_pairs = min(MAX_PAIRS, int(MAX_PAIRS_TIMES_RADIUS / max(radius, 1)))
+    starts = _count_links(*neighbourhoods, max_pairs)
+    _limit(starts[-1] // 2, max_pairs, "pairs of near pixels", radius)
+    links = _link(*neighbourhoods, costs, starts)
+    partners, visits = _match(np.ascontiguousarray(shown), starts, links, costs[-1], MAX_VISITS)
+    _limit(visits, MAX_VISITS, "steps of search", radius)
+    return partners
+
+
+def _limit(work: float, limit: int, unit: str, radius: float) -> None:
+    if work > limit:
+        raise InputError(
+            f"Matching edges up to {radius:.0f} pixels apart takes more than the limit of {limit:,} {unit}: "
+            "lower the tolerance, or score smaller maps."
+        )
 
 
 @kernel
-def _link(
-    point_at: np.ndarray, points: int, labelled: np.ndarray, steps: np.ndarray, costs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Vertex v's (neighbour, cost) rows are links[starts[v]:starts[v + 1]], nearest first. Points precede labels."""
-    starts = np.zeros(points + len(labelled) + 1, np.int64)
+def _count_links(point_at: np.ndarray, points: int, labelled: np.ndarray, steps: np.ndarray, limit: int) -> np.ndarray:
+    """Where each vertex's links start, given up once there are more pairs than `limit`. Points precede labels."""
+    starts, pairs = np.zeros(points + len(labelled) + 1, np.int64), 0
     for index, pixel in enumerate(labelled):
         for step in steps:
             if point_at[pixel + step] != SINGLE:
                 starts[point_at[pixel + step] + 1] += 1
                 starts[points + index + 1] += 1
-    starts = np.cumsum(starts)
+        pairs += starts[points + index + 1]
+        if pairs > limit:
+            break
+    return np.cumsum(starts)
+
+
+@kernel
+def _link(
+    point_at: np.ndarray, points: int, labelled: np.ndarray, steps: np.ndarray, costs: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    """Vertex v's (neighbour, cost) rows are links[starts[v]:starts[v + 1]], nearest first."""
     links, ends = np.empty((starts[-1], 2), np.int32), starts.copy()
     for rank, step in enumerate(steps):
         for index, pixel in enumerate(labelled):
@@ -55,11 +85,14 @@ def _link(
                 links[ends[vertex], 0], links[ends[vertex], 1] = point, costs[rank]
                 ends[point] += 1
                 ends[vertex] += 1
-    return starts, links
+    return links
 
 
 @kernel
-def _match(shown: np.ndarray, starts: np.ndarray, links: np.ndarray, max_cost: int) -> np.ndarray:
+def _match(
+    shown: np.ndarray, starts: np.ndarray, links: np.ndarray, max_cost: int, max_visits: int
+) -> tuple[np.ndarray, int]:
+    """The partners at each level, and how many links were visited. Past `max_visits`, it gives up."""
     points, vertices = shown.shape[1], len(starts) - 1
     bonus = (vertices - points) * max_cost + 1  # one more pair outweighs any distances
     price, mate = np.zeros(vertices, np.int64), np.full(vertices, SINGLE, np.int32)
@@ -69,17 +102,18 @@ def _match(shown: np.ndarray, starts: np.ndarray, links: np.ndarray, max_cost: i
     heap = [(0, np.int64(0))]  # an entry that tells Numba the type
     heap.clear()
 
-    def settle(root: int) -> None:
-        """Lower the price of a single pixel until it is matched or costs nothing."""
+    def settle(root: int) -> int:
+        """Lower the price of a single pixel until it is matched or costs nothing. Returns the links visited."""
         # The search ends at a single pixel of the other side, or at one of this side whose price falls to zero.
         limit, end, end_is_single = price[root], root, False
-        vertex, travelled, count = root, 0, 0
+        vertex, travelled, count, visited = root, 0, 0, 0
         while True:
             base = travelled + price[vertex] - bonus
             for link in range(starts[vertex], starts[vertex + 1]):
                 other, cost = links[link, 0], links[link, 1]
                 if base + cost >= limit:
                     break
+                visited += 1
                 length = base + cost + price[other]
                 if length < min(limit, distance[other]):
                     if distance[other] == ABSENT:
@@ -113,10 +147,12 @@ def _match(shown: np.ndarray, starts: np.ndarray, links: np.ndarray, max_cost: i
         while other != SINGLE:
             vertex = parent[other]
             mate[other], mate[vertex], other = vertex, other, mate[vertex]
+        return visited
 
     linked = np.flatnonzero(starts[1 : points + 1] > starts[:points])
     roots = np.concatenate((linked, np.arange(points, vertices)))
     partners = np.empty((len(shown), vertices - points), np.int32)
+    visits = 0
     for level in range(len(shown)):
         for point in linked:
             if not shown[level, point] and price[point] != ABSENT:
@@ -130,6 +166,8 @@ def _match(shown: np.ndarray, starts: np.ndarray, links: np.ndarray, max_cost: i
         # Settling after all the changes lets a point that has only moved a little take over its old partner.
         for root in roots:
             if mate[root] == SINGLE and 0 < price[root] < ABSENT:
-                settle(root)
+                visits += settle(root)
+                if visits > max_visits:
+                    return partners, visits
         partners[level] = mate[points:]
-    return partners
+    return partners, visits
