@@ -1,5 +1,6 @@
 """Edges of pictures. Every map is upright and of the input's size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,41 +14,98 @@ from ..io.files import StrPath
 from ..io.photos import Photo
 from ..models import EdgeDetector
 from ..ops.granularity import blend
+from ..ops.stroke_options import THRESHOLDS, check_stroke_options, default_width, threshold_at
 from .inferencers import Inferencer
 from .results import map_bytes
 
 # Windows of the size of the training photos, which overlap by a third.
 TILE_SIZE = (320, 480)
 TILES = dict(mode="slide", crop_size=TILE_SIZE, stride=(213, 320), feather=True)
+# How far a curve may stray from its stroke, in pixels of the size at which the maps were computed.
+_CURVE_TOLERANCE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class EdgeResult:
     """float32 `probabilities` (H, W), the final map, and `sides` (3, H, W): coarse, medium and fine.
 
-    The model saw the picture at `scale` times its size.
+    Args:
+        scale: The model drew the maps at this share of the picture's size.
+        thresholds: The mean probability that a stroke needs in the coarse, medium, fine and final map.
+        erased: bool (H, W), where a transparent picture is wholly clear.
+        dpi: The picture's, across and down.
     """
 
     probabilities: np.ndarray
     sides: np.ndarray = field(repr=False)
     scale: float = 1
+    thresholds: Sequence[float] = THRESHOLDS
+    erased: np.ndarray | None = field(default=None, repr=False)
+    dpi: tuple[float, float] | None = None
 
     def at(self, granularity: float | None) -> np.ndarray:
         """float32 (H, W) from 0, coarse, to 1, fine. None is the final map."""
         return self.probabilities if granularity is None else blend(self.sides, granularity)
 
-    def to_image(self, granularity: float | None = None, thin: bool = False, invert: bool = False) -> Image.Image:
-        """An 8-bit grey picture, bright on edges. `thin` makes lines one pixel wide, and `invert` dark on white."""
-        if thin:
+    def strokes(self, granularity: float | None = None, threshold: float | None = None) -> list[np.ndarray]:
+        """The drawing as polylines, float32 (N, 2) of x and y. The top left pixel's centre is (0.5, 0.5).
+
+        A lower `threshold` than the model's own keeps more strokes.
+        """
+        from ..ops.strokes import find_strokes
+
+        check_stroke_options(threshold=threshold)
+        edges = self.at(granularity)
+        return find_strokes(edges, threshold or threshold_at(self.thresholds, granularity), self.scale)
+
+    def to_image(
+        self,
+        granularity: float | None = None,
+        thin: bool = False,
+        invert: bool = False,
+        lines: bool = False,
+        width: float | None = None,
+        threshold: float | None = None,
+    ) -> Image.Image:
+        """An 8-bit grey picture, bright on edges, or with `invert` dark on white.
+
+        It shows the probabilities, or with `thin` their ridges, or with `lines` the `strokes`, `width` pixels wide.
+        """
+        if thin and lines:
+            raise InputError("Ask for thin or for lines, not both. Lines of width 1 are thin and at full contrast.")
+        if not lines and (width is not None or threshold is not None):
+            raise InputError("A width and a threshold belong to a line drawing: add lines=True.")
+        shape = self.probabilities.shape
+        if lines:
+            from ..ops.lines import draw_strokes
+
+            width = self._width(width)
+            pixels = draw_strokes(self.strokes(granularity, threshold), shape, width)
+        elif thin:
             from ..ops.lines import thin_lines
 
             pixels = thin_lines(self.at(granularity), self.scale)
         else:
             pixels = map_bytes(
-                self.probabilities.shape,
-                lambda rows: EdgeResult(self.probabilities[rows], self.sides[:, rows]).at(granularity),
+                shape, lambda rows: EdgeResult(self.probabilities[rows], self.sides[:, rows]).at(granularity)
             )
+        if self.erased is not None:
+            pixels[self.erased] = 0
         return Image.fromarray(np.invert(pixels, out=pixels) if invert else pixels)
+
+    def to_svg(
+        self, granularity: float | None = None, width: float | None = None, threshold: float | None = None
+    ) -> str:
+        """An SVG document of the `strokes`, as black curves on no background."""
+        from ..ops.curves import svg_document
+
+        width = self._width(width)
+        strokes = self.strokes(granularity, threshold)
+        return svg_document(strokes, self.probabilities.shape, width, _CURVE_TOLERANCE / self.scale, self.dpi)
+
+    def _width(self, asked: float | None) -> float:
+        check_stroke_options(width=asked)
+        return asked or default_width(self.probabilities.shape, self.scale)
 
 
 class EdgeInferencer(Inferencer[EdgeResult]):
@@ -81,5 +139,10 @@ class EdgeInferencer(Inferencer[EdgeResult]):
 
     def _result(self, sample: SegDataSample, photo: Photo) -> EdgeResult:
         final = foreground(sample.seg_logits.data)
-        scale = self.model.working_scale(final.shape)
-        return EdgeResult(final, sample.pred_sides.data.float().cpu().numpy(), scale)
+        sides = sample.pred_sides.data.float().cpu().numpy()
+        erased = None if photo.alpha is None else photo.alpha == 0
+        if erased is not None:
+            for plane in (final, *sides):
+                plane[erased] = 0
+        thresholds = self.model.test_cfg.get("stroke_thresholds", THRESHOLDS)
+        return EdgeResult(final, sides, self.model.working_scale(final.shape), thresholds, erased, photo.dpi)

@@ -3,7 +3,6 @@
 import argparse
 import os
 
-from ..apis import EdgeInferencer, MaskInferencer
 from ..apis.extras import require_extra
 from ..apis.zoo import DEFAULTS
 from ..errors import InputError
@@ -32,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
     require_extra("app", "gradio")
     # Parts of Gradio read this, and not the page's own setting.
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    from ..apis import EdgeInferencer, MaskInferencer
     from ..apis.page import build_page, serve
 
     hardware = dict(device=args.device, precision=args.precision)
