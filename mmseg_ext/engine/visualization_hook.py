@@ -14,6 +14,7 @@ from mmseg.registry import HOOKS
 from mmseg.structures import SegDataSample
 
 from ..io.images import read_image
+from ..ops.channels import swap_red_and_blue
 from ..ops.resampling import resize_bilinear
 
 
@@ -42,7 +43,7 @@ class PictureHook(Hook):
         with torch.no_grad():
             (sample,) = model.val_step(dict(inputs=[pixels], data_samples=[sample]))
         model.train()
-        image = pixels[[2, 1, 0, *range(3, len(pixels))]].permute(1, 2, 0).numpy()
+        image = swap_red_and_blue(pixels).permute(1, 2, 0).numpy()
         runner.visualizer.add_datasample("train", image, sample, step=runner.iter + 1, **self.window)
 
     def after_val_iter(

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from mmengine.dist import master_only
@@ -12,12 +11,10 @@ from mmseg.visualization import SegLocalVisualizer
 from torch import Tensor
 
 from ..io.images import to_bytes, write_image
-from ..ops.resampling import resize_bilinear
+from ..ops.panels import grid
 
 # A panel's longer side is the image's, within these limits.
 PANEL_SIDES = (192, 1024)
-CAPTION_HEIGHT = 24
-GAP = 2
 SIDES = ("coarse", "medium", "fine")
 
 
@@ -48,21 +45,12 @@ def soft_panels(image: np.ndarray, sample: SegDataSample, draw_gt: bool = True) 
     return panels | {name: to_bytes(x.float().cpu().numpy()) for name, x in maps.items() if x is not None}
 
 
-def _captioned(caption: str, pixels: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    pixels = np.atleast_3d(resize_bilinear(np.ascontiguousarray(pixels), shape))
-    margins = ((CAPTION_HEIGHT, GAP), (GAP, GAP), (0, 0))
-    panel = np.pad(np.broadcast_to(pixels, (*shape, 3)), margins, constant_values=255)
-    return cv2.putText(panel, caption, (4, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
-
-
 def lay_out(panels: dict[str, np.ndarray]) -> np.ndarray:
     """One RGB picture: a row of panels, and the side outputs in a second row."""
     size = np.array(panels["image"].shape[:2])
     height, width = np.ceil(size * np.clip(size.max(), *PANEL_SIDES) / size.max()).astype(int).tolist()
-    groups = ([name for name in panels if name not in SIDES], [name for name in panels if name in SIDES])
-    rows = [np.hstack([_captioned(n, panels[n], (height, width)) for n in names]) for names in groups if names]
-    widest = max(row.shape[1] for row in rows)
-    return np.vstack([np.pad(r, ((0, 0), (0, widest - r.shape[1]), (0, 0)), constant_values=255) for r in rows])
+    rows = [[panel for panel in panels.items() if (panel[0] in SIDES) == below] for below in (False, True)]
+    return grid(rows, (height, width))
 
 
 @VISUALIZERS.register_module()

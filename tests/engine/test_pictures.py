@@ -6,8 +6,9 @@ from mmengine.structures import PixelData
 from mmseg.structures import SegDataSample
 from mmseg.visualization import SegLocalVisualizer
 
-from mmseg_ext.engine.visualizer import CAPTION_HEIGHT, GAP, SoftMapVisualizer
+from mmseg_ext.engine.visualizer import SoftMapVisualizer
 from mmseg_ext.io.images import read_grey, read_image
+from mmseg_ext.ops.panels import CAPTION_HEIGHT, GAP, grid
 from mmseg_ext.ops.resampling import resize_bilinear
 from tests.support import run_tool, scene
 
@@ -15,9 +16,13 @@ PANEL = (144, 192)
 
 
 def panel(picture, row, column):
-    top = row * (PANEL[0] + CAPTION_HEIGHT + GAP) + CAPTION_HEIGHT
-    left = column * (PANEL[1] + 2 * GAP) + GAP
+    top = row * (PANEL[0] + CAPTION_HEIGHT + GAP) + CAPTION_HEIGHT + GAP
+    left = column * (PANEL[1] + GAP) + GAP
     return picture[top : top + PANEL[0], left : left + PANEL[1]]
+
+
+def enlarged(pixels):
+    return panel(grid([[("", pixels.astype(np.uint8))]], PANEL), 0, 0).astype(int)
 
 
 def test_show_and_show_dir_give_the_image_label_and_soft_maps(trained, tmp_path, monkeypatch):
@@ -36,10 +41,9 @@ def test_show_and_show_dir_give_the_image_label_and_soft_maps(trained, tmp_path,
     else:
         structure = resize_bilinear(batch["inputs"][0][3].numpy(), saved.shape)
         expected = {(0, 1): structure, (0, 2): 255 * sample.gt_sem_seg.data[0], (0, 3): saved}
-    np.testing.assert_array_equal(panel(picture, 0, 0), resize_bilinear(read_image(sample.img_path), PANEL))
+    np.testing.assert_array_equal(panel(picture, 0, 0), enlarged(read_image(sample.img_path)))
     for place, pixels in expected.items():
-        enlarged = resize_bilinear(np.asarray(pixels, np.float32), PANEL)
-        np.testing.assert_allclose(panel(picture, *place)[..., 0], enlarged, atol=2)
+        np.testing.assert_allclose(panel(picture, *place), enlarged(np.rint(np.asarray(pixels))), atol=2)
 
 
 def test_pictures_of_training_and_validation_change_no_weight(trained, tmp_path):
