@@ -1,6 +1,6 @@
 """The plain libraries doing our models' work, followed by our own necks and heads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,22 @@ from mmengine import Config
 from mmseg.registry import MODELS
 from segment_anything import SamPredictor, sam_model_registry
 from segment_anything.utils.amg import batched_mask_to_box, build_point_grid, calculate_stability_score
-from torch import Tensor
+from torch import Tensor, nn
 from torchvision.ops import nms
+from transformers import Sam2HieraDetConfig, Sam2HieraDetModel
 
 from mmseg_ext.io.weights import find_weights, read_tensors
 from mmseg_ext.models import EdgeDetector, Hiera, MaskSegmentor
-from mmseg_ext.models.backbones.frozen import FrozenBackbone, freeze
+from mmseg_ext.models.backbones.base import Backbone, freeze, look_up_size, stretch_to_multiple
+from mmseg_ext.models.backbones.hiera import SIZES, STRIDE
 from mmseg_ext.models.backbones.prompted_sam import SAMFeatures
 from mmseg_ext.models.backbones.sam_masks import BOX_OVERLAP, MIN_IOU, MIN_STABILITY
 from mmseg_ext.models.backbones.sam_modules import to_meta_names
-from mmseg_ext.models.preprocessor import RGB_MEAN, RGB_STD
+from mmseg_ext.ops.channels import RGB_MEAN, RGB_STD
 
 
 @MODELS.register_module()
-class PlainSAM(FrozenBackbone):
+class PlainSAM(Backbone):
     """`segment_anything`'s predictor with 64 prompts, in single precision as SAUGE's authors run it."""
 
     def __init__(self, weights: str) -> None:
@@ -57,12 +59,39 @@ class PlainSAM(FrozenBackbone):
         return F.conv2d(masks[:, None].float(), torch.stack([sobel, sobel.T])[:, None], padding=1).any(1).sum(0)
 
 
+def library_trunk(
+    width: int, heads: int, depths: tuple, global_blocks: tuple, windows: tuple = (8, 4, 14, 7), positions: int = 7
+) -> nn.Module:
+    """`HieraTrunk`'s counterpart in `transformers`."""
+    config = Sam2HieraDetConfig(
+        hidden_size=width,
+        embed_dim_per_stage=[width << stage for stage in range(4)],
+        num_attention_heads_per_stage=[heads << stage for stage in range(4)],
+        blocks_per_stage=list(depths),
+        global_attention_blocks=list(global_blocks),
+        window_size_per_stage=list(windows),
+        window_positional_embedding_background_size=[positions, positions],
+    )
+    return Sam2HieraDetModel(config)
+
+
 @MODELS.register_module()
 class PlainHiera(Hiera):
-    """The same modules, run by `transformers`' and `peft`'s own code."""
+    """The same weights in `transformers`' modules, with torch's own dropout."""
 
-    def _encode(self, images: Tensor) -> tuple[Tensor, ...]:
-        return tuple(stage.permute(0, 3, 1, 2) for stage in self.trunk(images).intermediate_hidden_states)
+    def __init__(self, size: str | dict, **kwargs: Any) -> None:
+        self.architecture = look_up_size(size, SIZES)
+        super().__init__(size, **kwargs)
+        for layer in self.modules():
+            if isinstance(layer, nn.Dropout):
+                layer.__class__ = nn.Dropout
+
+    def load_pretrained(self, build: Callable, rename: Callable = dict) -> Any:
+        return super().load_pretrained(lambda: library_trunk(**self.architecture), rename)
+
+    def encode(self, images: Tensor) -> tuple[Tensor, ...]:
+        stages = self.trunk(stretch_to_multiple(images, STRIDE)).intermediate_hidden_states
+        return tuple(stage.permute(0, 3, 1, 2) for stage in stages)
 
 
 class _Unfused:

@@ -20,6 +20,7 @@ from benchmarks.baselines import make_plain
 from benchmarks.timing import Work, measure
 from mmseg_ext.apis.zoo import CONFIGS
 from mmseg_ext.engine.memory import keep_freed_memory
+from mmseg_ext.models import inference
 from mmseg_ext.models.backbones.int8 import cpu_has_int8
 
 SAUGE, BED = "sauge/sauge_vitb_bsds.py", "bed_sam2/bed_sam2_hieral_duts.py"
@@ -49,10 +50,10 @@ def _batch(name: str, size: tuple[int, int], count: int) -> dict:
 def predicting(name: str, size: tuple[int, int], count: int, variant: str, device: str) -> Work:
     """`variant` is "plain" for the baseline, our precision, or "int8": reduced on a CPU without bfloat16."""
     if variant == "int8":
-        torch.cpu._is_avx512_bf16_supported = lambda: False  # This process ends with the measurement.
+        inference.cpu_has_bfloat16 = lambda: False  # This process ends with the measurement.
     precision = "full" if variant in ("plain", "full") else "reduced"
     model, _ = _build(name, device, variant == "plain", dict(test_cfg=dict(precision=precision)))
-    return partial(model.eval().test_step, _batch(name, size, count))
+    return partial(torch.no_grad()(model.eval().fused().test_step), _batch(name, size, count))
 
 
 def training(name: str, size: tuple[int, int], count: int, variant: str, device: str) -> Work:

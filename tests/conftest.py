@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import torch
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 
@@ -12,6 +13,11 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the real datasets and reference values in ../shared")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
 
 
 @pytest.fixture(autouse=True)

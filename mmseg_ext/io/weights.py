@@ -1,7 +1,9 @@
 """Finding and reading files of tensors, without ever running code from them."""
 
+import json
 import pickle
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,32 +18,50 @@ from .files import StrPath
 
 Renames = Sequence[tuple[str, str]]
 HUB_FILE = "model.safetensors"
+_READING = threading.Lock()
+
+
+def _is_hub_name(source: StrPath) -> bool:
+    pattern = r"\w[\w.-]*/[\w.-]+(?<!\.pt)(?<!\.pth)(?<!\.safetensors)"
+    return not Path(source).expanduser().exists() and bool(re.fullmatch(pattern, str(source)))
 
 
 def find_weights(source: StrPath) -> Path:
     """The file behind a path, a `transformers` model folder, or a hub name, which is downloaded once."""
-    path = Path(source).expanduser()
-    if path.is_dir():
-        path /= HUB_FILE
-    elif not path.exists() and re.fullmatch(r"\w[\w.-]*/[\w.-]+(?<!\.pt)(?<!\.pth)(?<!\.safetensors)", str(source)):
+    if _is_hub_name(source):
         return _download(str(source))
-    if not path.is_file():
+    path = Path(source).expanduser()
+    if not (path := path / HUB_FILE if path.is_dir() else path).is_file():
         raise InputError(f"{path} does not exist. Name a weights file, a model folder or a hub model.")
     return path
 
 
-def _download(name: str) -> Path:
+def find_model_folder(source: StrPath) -> Path:
+    """A folder with a model's `config.json` and safetensors: the one that is named, or a hub model's."""
+    folder = Path(source).expanduser()
+    if _is_hub_name(source):
+        folder = _download(str(source), "config.json").parent
+        # timm keeps the normalisation in config.json.
+        if "pretrained_cfg" not in json.loads((folder / "config.json").read_bytes()):
+            _download(str(source), "preprocessor_config.json")
+        _download(str(source))
+    if not (folder / "config.json").is_file():
+        raise InputError(f"{folder / 'config.json'} does not exist. Name a model folder or a hub model.")
+    return folder
+
+
+def _download(name: str, file: str = HUB_FILE) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     # Asking the hub for a newer revision would cost every start a round trip.
-    if isinstance(cached := try_to_load_from_cache(name, HUB_FILE), str):
+    if isinstance(cached := try_to_load_from_cache(name, file), str):
         return Path(cached)
     try:
-        return Path(hf_hub_download(name, HUB_FILE))
-    except OSError as error:
+        return Path(hf_hub_download(name, file))
+    except Exception as error:  # A transfer that breaks off raises the HTTP client's own types.
         raise InputError(
-            f"Could not download {name} from the Hugging Face hub ({type(error).__name__}). Check the name and "
-            "the network, or set the backbone's `weights` to a local file or folder."
+            f"Could not download {file} of {name} from the Hugging Face hub ({type(error).__name__}). Check the "
+            "name, the network and the free disk space, or set the backbone's `weights` to a local file or folder."
         ) from None
 
 
@@ -65,7 +85,13 @@ def _stock_checkpoint_types() -> list:
     ]
 
 
-def read_tensors(path: StrPath, map_location: Any = "cpu") -> dict[str, Any]:
+def _types_to_allow() -> list:
+    """torch forbids these again afterwards, so those that the host program has allowed are left out."""
+    allowed = torch.serialization.get_safe_globals()
+    return [kind for kind in _stock_checkpoint_types() if kind not in allowed]
+
+
+def read_tensors(path: StrPath, map_location: Any = "cpu") -> Any:
     """Read a safetensors file, or a torch file that holds only tensors and plain data."""
     from safetensors.torch import load_file
 
@@ -75,7 +101,7 @@ def read_tensors(path: StrPath, map_location: Any = "cpu") -> dict[str, Any]:
     try:
         if path.suffix == ".safetensors":
             return load_file(path)
-        with torch.serialization.safe_globals(_stock_checkpoint_types()):
+        with _READING, torch.serialization.safe_globals(_types_to_allow()):
             return torch.load(path, map_location=map_location, weights_only=True)
     except pickle.UnpicklingError:
         raise InputError(

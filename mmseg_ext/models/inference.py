@@ -10,13 +10,16 @@ from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from ..errors import InputError
-from .backbones.frozen import FrozenBackbone
+from .backbones.base import Backbone
+from .backbones.kernels import cpu_has_bfloat16
+from .backbones.layers import FusesActivation
 from .backbones.int8 import Int8Linear, cpu_has_int8
 from .backbones.lora import merge_lora
 
 PRECISIONS = ("full", "reduced")
 
 
+@torch.compiler.assume_constant_result
 def number_format(precision: str, device: torch.device) -> torch.dtype:
     """What a precision means on a device. Emulating a format that the hardware lacks would be slower than full."""
     if precision not in PRECISIONS:
@@ -25,7 +28,7 @@ def number_format(precision: str, device: torch.device) -> torch.dtype:
         return torch.float32
     if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.bfloat16
-    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+    if device.type == "cpu" and cpu_has_bfloat16():
         return torch.bfloat16
     # Only second, since beside bfloat16 it spends on conversions what it saves, and errs four times as much.
     if device.type == "cpu" and cpu_has_int8():
@@ -38,14 +41,15 @@ def autocast(precision: str, device: torch.device) -> AbstractContextManager:
     return torch.autocast(device.type, torch.bfloat16) if in_bfloat16 else nullcontext()
 
 
-def _convert_linear_layers(backbone: nn.Module, dtype: torch.dtype) -> None:
-    for name, layer in list(backbone.named_modules()):
-        if not isinstance(layer, nn.Linear):
-            continue
-        if dtype == torch.bfloat16:
-            layer.bfloat16()  # Autocast would convert it on every call.
-        elif dtype == torch.int8 and ".blocks." in name:
-            backbone.set_submodule(name, Int8Linear(layer))
+def _convert_linear_layers(backbone: Backbone, dtype: torch.dtype) -> None:
+    if dtype == torch.bfloat16:
+        for layer in backbone.modules():
+            if isinstance(layer, nn.Linear):
+                layer.bfloat16()  # Autocast would convert it on every call.
+    elif dtype == torch.int8:
+        for name in [name for block in backbone.block_layers() for name in (*block.attention, *block.mlp)]:
+            if isinstance(layer := backbone.get_submodule(name), nn.Linear):
+                backbone.set_submodule(name, Int8Linear(layer.weight, layer.bias, getattr(layer, "gelu", False)))
 
 
 def fold_batch_norm(network: nn.Module) -> None:
@@ -67,13 +71,16 @@ def fused_copy(model: nn.Module, dtype: torch.dtype) -> Any:
 
     `dtype` is for the backbone's linear layers. With bfloat16, the copy runs only under autocast.
     """
-    shared = {id(buffer): buffer for buffer in model.buffers()}
+    saved = {id(tensor) for tensor in model.state_dict(keep_vars=True).values()}
+    shared = {id(buffer): buffer for buffer in model.buffers() if id(buffer) not in saved}
     fused = copy.deepcopy(model, shared).eval().requires_grad_(False)
     merge_lora(fused)
     fold_batch_norm(fused)
     for module in list(fused.modules()):
         if isinstance(module, nn.Conv2d):
             module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        elif isinstance(module, FrozenBackbone):
-            _convert_linear_layers(module, dtype)
+        elif isinstance(module, FusesActivation):
+            module.fuse()
+    for backbone in [module for module in fused.modules() if isinstance(module, Backbone)]:
+        _convert_linear_layers(backbone, dtype)
     return fused

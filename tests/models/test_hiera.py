@@ -6,13 +6,13 @@ from transformers import Sam2Model
 from mmseg_ext.errors import InputError
 from mmseg_ext.io.weights import rename_keys
 from mmseg_ext.models import Hiera
-from mmseg_ext.models.backbones.hiera import SIZES, build_trunk
-from mmseg_ext.models.backbones.lora import project
+from mmseg_ext.models.backbones.hiera import SIZES, HieraTrunk
 
 SMALL = dict(width=8, heads=1, depths=(1, 1, 2, 1), global_blocks=(3,))
 
 
-@pytest.mark.parametrize("size", ["tiny", "large"])
+@pytest.mark.hub
+@pytest.mark.parametrize("size", ["tiny", pytest.param("large", marks=pytest.mark.slow)])
 @torch.no_grad()
 def test_outputs_equal_transformers_on_real_weights(size):
     name = f"facebook/sam2.1-hiera-{size}"
@@ -27,12 +27,12 @@ def test_outputs_equal_transformers_on_real_weights(size):
 @pytest.mark.parametrize(("size", "millions"), [("tiny", 26.8), ("small", 33.9), ("base-plus", 68.7), ("large", 212.1)])
 def test_sizes(size, millions):
     with torch.device("meta"):
-        trunk = build_trunk(**SIZES[size])
+        trunk = HieraTrunk(**SIZES[size])
     assert sum(p.numel() for p in trunk.parameters()) / 1e6 == pytest.approx(millions, abs=0.06)
 
 
 def test_metas_file_and_a_folder_load_alike(tmp_path):
-    weights = build_trunk(**SMALL).state_dict()
+    weights = HieraTrunk(**SMALL).state_dict()
     save_file(rename_keys(weights, [("^", "vision_encoder.backbone.")]), tmp_path / "model.safetensors")
     metas = [("projection", "proj"), ("layer_norm", "norm"), ("proj_in", "layers.0"), ("proj_out", "layers.1")]
     torch.save({"model": rename_keys(weights, [*metas, ("^", "image_encoder.trunk.")])}, tmp_path / "sam2.pt")
@@ -60,16 +60,6 @@ def test_lora_can_start_at_a_later_block():
     adapted = {name.partition(".lora_")[0] for name, _ in backbone.named_parameters()}
     layers = ("attn.qkv", "attn.proj", "mlp.proj_in", "mlp.proj_out")
     assert adapted == {f"trunk.blocks.{block}.{layer}" for block in (3, 4) for layer in layers}
-
-
-def test_fused_lora_equals_pefts():
-    layer = Hiera(SMALL, "random").eval().trunk.blocks[0].attn.qkv
-    torch.nn.init.normal_(layer.lora_B["default"].weight)
-    tokens = torch.randn(2, 4, 4, 8)
-    results = [
-        (y, torch.autograd.grad(y.square().sum(), layer.parameters())) for y in (project(layer, tokens), layer(tokens))
-    ]
-    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
 
 
 def test_activation_checkpointing_keeps_the_gradients():

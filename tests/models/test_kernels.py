@@ -9,12 +9,12 @@ from mmengine.structures import PixelData
 from mmseg.structures import SegDataSample
 from segment_anything.modeling.image_encoder import get_rel_pos
 
+from benchmarks.baselines import library_trunk
 from mmseg_ext.models.backbones import kernels
-from mmseg_ext.models.backbones.hiera import build_trunk
-from mmseg_ext.models.backbones.hiera_block import run_block
+from mmseg_ext.models.backbones.hiera import HieraTrunk
 from mmseg_ext.models.backbones.int8 import Int8Linear, cpu_has_int8
-from mmseg_ext.models.backbones.lora import _dropped
-from mmseg_ext.models.backbones.sam_vit import _offset_codes
+from mmseg_ext.models.backbones.lora import PackedDropout
+from mmseg_ext.models.backbones.sam_vit import _relative_positions
 from tests.models.test_segmentors import build, disturb, edge_sample, pixels, predict
 
 needs_int8 = pytest.mark.skipif(not cpu_has_int8(), reason="needs a CPU with int8 dot products")
@@ -47,18 +47,20 @@ def test_grid_attention_adds_both_biases(dtype, tolerance, height, width):
 
 
 @pytest.mark.parametrize("side", [1, 5, 14, 20])
-def test_offset_codes_are_metas(side):
+def test_relative_positions_are_metas(side):
     table = torch.randn(27, 4)
-    torch.testing.assert_close(_offset_codes(table, side).mT, get_rel_pos(side, side, table))
+    torch.testing.assert_close(_relative_positions(table, side).mT, get_rel_pos(side, side, table))
 
 
 @pytest.mark.parametrize("index", [0, 1, 3], ids=["windowed", "pooling", "global"])
 @pytest.mark.parametrize("size", [(2, 2), (4, 14), (12, 18), (14, 20), (120, 126)])
 def test_hiera_blocks_and_their_gradients_equal_transformers(index, size):
-    block = build_trunk(8, 2, (1, 1, 2, 1), global_blocks=(3,), windows=(6, 4, 4, 2)).blocks[index]
+    architecture = dict(width=8, heads=2, depths=(1, 1, 2, 1), global_blocks=(3,), windows=(6, 4, 4, 2))
+    ours, block = HieraTrunk(**architecture).blocks[index], library_trunk(**architecture).blocks[index]
     torch.nn.init.normal_(block.attn.qkv.bias)  # What the padding becomes.
     torch.nn.init.normal_(block.attn.qkv.weight, std=0.3)
     torch.nn.init.normal_(block.attn.proj.weight, std=0.3)
+    ours.load_state_dict(block.state_dict())
     size = (min(size[0], 14), min(size[1], 20)) if not block.window_size else size
     tokens = torch.randn(2, *size, block.dim, requires_grad=True)
 
@@ -67,11 +69,11 @@ def test_hiera_blocks_and_their_gradients_equal_transformers(index, size):
 
     expected = with_gradient(block(tokens))
     with mock.patch.object(kernels, "_chunk_length", lambda each: max(1, 100_000 // each)):
-        torch.testing.assert_close(with_gradient(run_block(block, tokens)), expected, atol=1e-3, rtol=1e-3)
+        torch.testing.assert_close(with_gradient(ours(tokens)), expected, atol=1e-3, rtol=1e-3)
     with as_on_a_gpu():
-        torch.testing.assert_close(with_gradient(run_block(block, tokens)), expected, atol=1e-3, rtol=1e-3)
+        torch.testing.assert_close(with_gradient(ours(tokens)), expected, atol=1e-3, rtol=1e-3)
     with torch.no_grad():
-        torch.testing.assert_close(run_block(block, tokens), expected[0], atol=1e-3, rtol=1e-3)
+        torch.testing.assert_close(ours(tokens), expected[0], atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["sauge", "sauge_hiera", "bed_sam2"])
@@ -96,12 +98,12 @@ def test_the_gpus_route_gives_the_cpus_maps_and_losses(name):
 
 def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
     torch.manual_seed(0)
-    dropout, rows = torch.nn.Dropout(0.1), torch.ones(100_001, 7)
-    dropped = _dropped(dropout, rows)
+    dropout, rows = PackedDropout(0.1), torch.ones(100_001, 7)
+    dropped = dropout(rows)
     assert dropped.unique().tolist() == pytest.approx([0, 1 / 0.9])
     for lane in range(4):
         assert (dropped.flatten()[lane::4] == 0).float().mean() == pytest.approx(0.1, abs=0.003)
-    assert torch.equal(_dropped(dropout.eval(), rows), rows)
+    assert torch.equal(dropout.eval()(rows), rows)
 
 
 @needs_int8
@@ -109,19 +111,18 @@ def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
 def test_int8_keeps_small_tokens_beside_large_ones():
     layer = torch.nn.Linear(96, 40)
     rows = torch.randn(4, 96) * torch.tensor([0, 1e-2, 1, 1e3])[:, None]
-    errors = (Int8Linear(layer)(rows) - layer(rows)).norm(dim=1)
+    errors = (Int8Linear(layer.weight, layer.bias)(rows) - layer(rows)).norm(dim=1)
     assert (errors <= 0.02 * (layer(rows) - layer.bias).norm(dim=1)).all()
 
 
 @needs_int8
 @pytest.mark.parametrize("name", ["sauge", "sauge_hiera", "bed_sam2"])
 def test_reduced_precision_is_int8_on_a_cpu_without_bfloat16(name, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setattr("mmseg_ext.models.inference.cpu_has_bfloat16", lambda: False)
     torch.manual_seed(0)
     model, image = disturb(build(name)), pixels(70, 90, channels=4 if name == "bed_sam2" else 3)
     (full,) = predict(model, image)
     model.test_cfg.precision = "reduced"
-    (reduced,) = predict(model, image)
-    assert any(isinstance(module, Int8Linear) for module in model.fused().modules())
-    assert model.fused().fused() is model.fused()
+    (reduced,) = predict(fused := model.fused(), image)
+    assert any(isinstance(module, Int8Linear) for module in fused.modules())
     assert (reduced - full).abs().mean() < 0.01

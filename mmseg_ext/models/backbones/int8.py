@@ -1,19 +1,10 @@
 """Linear layers in 8-bit integers, for CPUs that have such dot products but no bfloat16."""
 
-from functools import cache
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-
-@cache
-def cpu_has_int8() -> bool:
-    """Without VNNI, oneDNN's sums can saturate. torch knows only of its AVX-512 form."""
-    from llvmlite.binding import get_host_cpu_features
-
-    features = get_host_cpu_features()
-    return torch.backends.mkldnn.is_available() and bool(features.get("avx512vnni") or features.get("avxvnni"))
+from .kernels import cpu_features, works
 
 
 def _quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -25,19 +16,28 @@ def _quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
 class Int8Linear(nn.Module):
     """For inference. Each token has its own scale, so no outlier and no other image of the batch coarsens it."""
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> None:
         super().__init__()
-        weight, steps = _quantise(layer.weight)
+        weight, steps = _quantise(weight.detach())
         self.packed = torch.ops.onednn.qlinear_prepack(weight, None)
         self.steps, self.zero_points = steps[:, 0], torch.zeros(len(steps), dtype=torch.int64)
-        self.bias = layer.bias.detach()
+        self.bias, self.gelu = torch.zeros(len(steps)) if bias is None else bias.detach(), gelu
 
-    def forward(self, rows: Tensor, gelu: bool = False) -> Tensor:
-        rows, steps = _quantise(rows.float())
+    def forward(self, tokens: Tensor) -> Tensor:
+        rows, steps = _quantise(tokens.flatten(0, -2).float())
         # Weights are packed for unsigned inputs, and signed ones would take a reference kernel.
-        unsigned = rows.view(torch.uint8).bitwise_xor_(128)
+        unsigned = rows.contiguous().view(torch.uint8).bitwise_xor_(128)
         output = torch.ops.onednn.qlinear_pointwise(
             unsigned, 1, 128, self.packed, self.steps, self.zero_points, None, 1, 0, torch.float32, "none", [], ""
         )
         torch.addcmul(self.bias, output, steps, out=output)
-        return F.gelu(output) if gelu else output
+        return (F.gelu(output) if self.gelu else output).unflatten(0, tokens.shape[:-1])
+
+
+def _int8_linear(rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return Int8Linear(weight, bias)(rows)
+
+
+def cpu_has_int8() -> bool:
+    """Without VNNI, oneDNN's sums can saturate."""
+    return any(map(cpu_features().get, ("avx512vnni", "avxvnni"))) and works(_int8_linear, torch.float32)

@@ -6,7 +6,7 @@ speed on AMD processors. oneDNN, which it keeps for convolutions, is fast on all
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -17,8 +17,46 @@ _LONG = 1024
 
 
 def tuned_for_cpu(tensor: Tensor) -> bool:
-    """Whether to take the routes for a CPU with oneDNN, which no exporter could follow."""
-    return tensor.is_cpu and torch.backends.mkldnn.is_available() and not torch.compiler.is_compiling()
+    """Whether to take the routes for a CPU with oneDNN, which no compiler, tracer or exporter could follow."""
+    if torch.compiler.is_compiling() or torch.jit.is_tracing():
+        return False
+    return tensor.is_cpu and torch.backends.mkldnn.is_available()
+
+
+def _inference_linear(rows: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> Tensor:
+    activation: tuple = ("gelu", [], "none") if gelu else ("none", [], "")
+    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, *activation)
+
+
+def _convolved_linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Unlike the operator above, this has a gradient."""
+    maps = rows.contiguous()[None, :, None].permute(0, 3, 1, 2)
+    maps = torch.mkldnn_convolution(maps, weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1)
+    return maps.permute(0, 2, 3, 1).flatten(0, 2)
+
+
+@cache
+def works(kernel: Callable[..., Tensor], dtype: torch.dtype) -> bool:
+    """Try a linear kernel once. They rest on private operators, which a torch release or a processor may lack."""
+    # These values are exact in bfloat16, and overflow the 16-bit sums of int8 kernels without VNNI.
+    rows, weight, bias = (torch.ones(shape, dtype=dtype, device="cpu") for shape in ((32, 64), (16, 64), (16,)))
+    try:
+        with torch.autocast("cpu", enabled=False):
+            return bool(((kernel(rows, weight, bias) - 65).abs() < 0.5).all())
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
+@cache
+def cpu_features() -> dict[str, bool]:
+    """torch has no public call that tells of these."""
+    from llvmlite.binding import get_host_cpu_features
+
+    return dict(get_host_cpu_features())
+
+
+def cpu_has_bfloat16() -> bool:
+    return cpu_features().get("avx512bf16", False) and works(_inference_linear, torch.bfloat16)
 
 
 def compute_dtype(tensor: Tensor) -> torch.dtype:
@@ -32,17 +70,12 @@ def _chunk_length(elements_each: int) -> int:
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
     """`F.linear` of rows (N, C), then optionally GELU."""
-    dtype = compute_dtype(rows)
-    if not tuned_for_cpu(rows):
-        output = F.linear(rows, weight, bias)
-    elif not (rows.requires_grad or weight.requires_grad) and dtype == weight.dtype:
-        activation: tuple = ("gelu", [], "none") if gelu else ("none", [], "")
-        return torch.ops.mkldnn._linear_pointwise(rows.to(dtype), weight, bias, *activation)
-    elif dtype == torch.float32:
-        # As a convolution, which unlike the operator above has a gradient.
-        maps = rows.contiguous()[None, :, None].permute(0, 3, 1, 2)
-        maps = torch.mkldnn_convolution(maps, weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1)
-        output = maps.permute(0, 2, 3, 1).flatten(0, 2)
+    dtype, on_cpu = compute_dtype(rows), tuned_for_cpu(rows)
+    needs_gradient = torch.is_grad_enabled() and any(x is not None and x.requires_grad for x in (rows, weight, bias))
+    if on_cpu and not needs_gradient and dtype == weight.dtype and works(_inference_linear, dtype):
+        return _inference_linear(rows.to(dtype), weight, bias, gelu)
+    if on_cpu and dtype == torch.float32 and works(_convolved_linear, dtype):
+        output = _convolved_linear(rows, weight, bias)
     else:
         output = F.linear(rows, weight, bias)
     return F.gelu(output) if gelu else output
@@ -99,12 +132,11 @@ def attention(query: Tensor, key: Tensor, value: Tensor, last_count: int = 1, sc
     return F.scaled_dot_product_attention(query, key, value, mask, scale=scale)
 
 
-@lru_cache(maxsize=8)
-def _places(height: int, width: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+def _key_positions(height: int, width: int, like: Tensor) -> Tensor:
     """(h w, n): each key's row and column, one-hot, and zeros up to the multiple of 8 that fused kernels want."""
-    with torch.inference_mode(False):
-        places = torch.cat([torch.eye(height).repeat_interleave(width, 0), torch.eye(width).repeat(height, 1)], 1)
-        return F.pad(places, (0, -(height + width) % 8)).to(device, dtype)
+    rows, columns = (torch.eye(side, dtype=like.dtype, device=like.device) for side in (height, width))
+    positions = torch.cat([rows[:, None].expand(-1, width, -1), columns.expand(height, -1, -1)], 2)
+    return F.pad(positions.flatten(0, 1), (0, -(height + width) % 8))
 
 
 def grid_attention(query: Tensor, key: Tensor, value: Tensor, by_row: Tensor, by_column: Tensor) -> Tensor:
@@ -120,10 +152,10 @@ def grid_attention(query: Tensor, key: Tensor, value: Tensor, by_row: Tensor, by
     in_steps = _prefers_steps(query, height * width)
     if in_steps and height * width >= _LONG:
         return _attend_in_steps(query, key, value, scale, add_bias, by_row.contiguous(), by_column.contiguous())
-    # Keys that also spell out their row and column pick both biases from a longer query.
-    places = _places(height, width, key.dtype, key.device).expand(*key.shape[:2], -1, -1)
-    unused = places[..., height + width :]
-    query, key = torch.cat([query * scale, by_row, by_column, unused], -1), torch.cat([key, places], -1)
+    # The relative position bias is appended to each query, and a one-hot position to each key: their product adds it.
+    positions = _key_positions(height, width, key).expand(*key.shape[:2], -1, -1)
+    unused = positions[..., height + width :]
+    query, key = torch.cat([query * scale, by_row, by_column, unused], -1), torch.cat([key, positions], -1)
     depth = value.shape[-1]
     if not in_steps:
         value = F.pad(value, (0, key.shape[-1] - depth))  # Flash attention wants one depth for all three.

@@ -9,12 +9,13 @@ from mmseg.registry import MODELS
 from torch import Tensor
 
 from ..sam_geometry import fitted_size, to_canvas
-from .frozen import FrozenBackbone, freeze, look_up_size
+from .base import Backbone, OutputShape, look_up_size
+from .lora import BlockLayers
 from .kernels import join
 from .sam_decoder import PointDecoder
 from .sam_masks import count_mask_edges
 from .sam_modules import SIZES, build_sam, to_meta_names
-from .sam_vit import run_blocks
+from .sam_vit import ImageEncoder
 
 
 class SAMFeatures(NamedTuple):
@@ -27,7 +28,7 @@ class SAMFeatures(NamedTuple):
 
 
 @MODELS.register_module()
-class PromptedSAM(FrozenBackbone):
+class PromptedSAM(Backbone):
     """Takes normalised RGB images at their own size.
 
     Args:
@@ -37,11 +38,20 @@ class PromptedSAM(FrozenBackbone):
     """
 
     def __init__(self, size: str | dict, weights: str, canvas: int = 1024, grid: int = 8, cache_gb: float = 0) -> None:
-        super().__init__(weights, cache_gb)
+        super().__init__(weights, "frozen", cache_gb)
         architecture = look_up_size(size, SIZES)
         self.sam = self.load_pretrained(lambda: build_sam(architecture, canvas), to_meta_names)
-        freeze(self.sam)
+        first_and_last = (0, architecture["depth"] - 1)
+        self.sam["image_encoder"] = ImageEncoder(self.sam.image_encoder, first_and_last, with_neck=True)
+        self.output_shapes = (OutputShape(architecture["width"], 16), OutputShape(256, 16), OutputShape(32, 4))
+        self.apply_tuning()
         self.canvas, self.grid = canvas, grid
+
+    def block_layers(self) -> list[BlockLayers]:
+        return self.sam.image_encoder.block_layers("sam.image_encoder")
+
+    def cache_settings(self) -> str:
+        return f"{self.canvas} {self.grid}"
 
     def forward(self, images: Tensor) -> SAMFeatures:
         # A CPU gains nothing from a batch, and the cache holds single images.
@@ -68,16 +78,13 @@ class PromptedSAM(FrozenBackbone):
                 entry["edge_count"] = torch.stack([count_edges(one) for one in entry["embedding"].split(1)])
             return entry
 
-        entry = self.cached(images, compute, f"{self.canvas} {self.grid}") if self.caching else compute(images)
+        entry = self.cached(images, compute) if self.caching else compute(images)
         # The mask embeddings are half a gigabyte an image, so they are decoded only as the neck takes them.
         later = (chunk for one in entry["embedding"].split(1) for chunk, _ in self._decode(one, size, with_masks=False))
         return entry, decoded or later
 
     def _encode(self, images: Tensor) -> dict[str, Tensor]:
-        blocks = run_blocks(self.sam.image_encoder, to_canvas(images, self.canvas))
-        shallow = deepest = next(blocks)
-        for deepest in blocks:  # noqa: B007
-            pass
+        shallow, deepest = self.sam.image_encoder(to_canvas(images, self.canvas))
         return {"shallow": shallow, "embedding": self.sam.image_encoder.neck(deepest)}
 
     def _decode(self, embedding: Tensor, size: tuple[int, int], with_masks: bool) -> Iterator[tuple]:

@@ -15,18 +15,28 @@ from .base import FusingSegmentor
 class MaskSegmentor(FusingSegmentor):
     """Remembers the kind of fourth channel that it was trained on, and refuses to predict on another."""
 
-    depth_channel: Tensor
-
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.register_buffer("depth_channel", text.to_tensor(""))
+        self.depth_channel = ""
+
+    def _save_to_state_dict(self, destination: dict, prefix: str, *args: Any) -> None:
+        # As a buffer, the text would have to cross to a GPU and back at every step.
+        super()._save_to_state_dict(destination, prefix, *args)
+        destination[f"{prefix}depth_channel"] = text.to_tensor(self.depth_channel)
+
+    def _load_from_state_dict(
+        self, state_dict: dict, prefix: str, metadata: dict, strict: bool, missing: list, unexpected: list, *args: Any
+    ) -> None:
+        super()._load_from_state_dict(state_dict, prefix, metadata, strict, missing, unexpected, *args)
+        self.depth_channel = text.from_tensor(state_dict[f"{prefix}depth_channel"])
+        unexpected[:] = [key for key in unexpected if key != f"{prefix}depth_channel"]
 
     def loss(self, inputs: Tensor, data_samples: SampleList) -> dict[str, Tensor]:
-        self.depth_channel.copy_(text.to_tensor(data_samples[0].get("depth_channel", "")))
+        self.depth_channel = data_samples[0].get("depth_channel", "")
         return super().loss(inputs, data_samples)
 
     def predict(self, inputs: Tensor, data_samples: OptSampleList = None) -> SampleList:
-        trained = text.from_tensor(self.depth_channel)
+        trained = self.depth_channel
         for sample in data_samples or ():
             if trained and trained != (given := sample.get("depth_channel", "none")):
                 raise InputError(
