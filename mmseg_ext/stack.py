@@ -48,7 +48,7 @@ class _MissingOps(ModuleType):
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def _collector_paused() -> Iterator[None]:
     """Importing torch and mmseg makes very many lasting objects, which the collector would search again and again."""
     enabled = gc.isenabled()
     gc.disable()
@@ -63,8 +63,7 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def prepare() -> None:
-    refuse_both_stacks()
+def _prepare_mmcv() -> None:
     if _folders("mmcv-lite") and not _folders("mmcv") and not _folders("onedl-mmcv"):
         ops = sys.modules.setdefault("mmcv._ext", _MissingOps("mmcv._ext"))
         ops.__spec__ = ModuleSpec("mmcv._ext", None)  # With no loader, MMEngine still sees mmcv-lite.
@@ -73,3 +72,17 @@ def prepare() -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*``MultiScaleDeformableAttention``")
         importlib.import_module("mmcv.cnn.bricks.transformer")
+
+
+def register_parts() -> None:
+    with _collector_paused():
+        _prepare_mmcv()
+        importlib.import_module("mmseg_ext.registry")
+
+
+def import_stock_datasets() -> None:
+    """Import `mmseg.datasets` without the notes that the maintained build prints on its vendor's absent plugin."""
+    from unittest import mock
+
+    with mock.patch("mmengine.logging.logger.print", lambda *note: None, create=True):
+        importlib.import_module("mmseg.datasets")

@@ -106,9 +106,13 @@ def run_tool(name, *arguments):
     """Run tools/`name`.py here, and return its runner. A test's scores are in `runner.scores`."""
     runners, from_cfg, test = [], Runner.from_cfg, Runner.test
 
-    def build(cfg):
-        runners.append(from_cfg(cfg))
+    def build(cls, cfg):
+        runners.append(from_cfg.__func__(cls, cfg))
         return runners[0]
+
+    def keep_scores(runner):
+        runner.scores = test(runner)
+        return runner.scores
 
     # MMEngine would hand this run the visualiser and log values of an earlier one of the same name.
     SoftMapVisualizer._instance_dict.clear()
@@ -116,8 +120,8 @@ def run_tool(name, *arguments):
     with (
         mock.patch.object(sys, "argv", [name, *map(str, arguments)]),
         mock.patch.dict("os.environ"),
-        mock.patch.object(Runner, "from_cfg", build),
-        mock.patch.object(Runner, "test", lambda runner: setattr(runner, "scores", test(runner))),
+        mock.patch.object(Runner, "from_cfg", classmethod(build)),
+        mock.patch.object(Runner, "test", keep_scores),
         # These two take longer than a tiny model's training.
         mock.patch.object(Runner, "_log_env"),
         mock.patch("yapf.yapflib.yapf_api.FormatCode", lambda text, **_: (text, False)),

@@ -1,4 +1,5 @@
-custom_imports = dict(imports=["mmseg_ext"])
+# The first registers the parts. The others change MMEngine for the whole process.
+custom_imports = dict(imports=["mmseg_ext", "mmseg_ext.engine.restricted_loading", "mmseg_ext.engine.cpu_amp"])
 default_scope = "mmseg"
 env_cfg = dict(
     cudnn_benchmark=False,
@@ -8,6 +9,8 @@ env_cfg = dict(
 default_hooks = dict(
     logger=dict(type="SafeLoggerHook", interval=50, log_metric_by_epoch=False),
     checkpoint=dict(type="SafeCheckpointHook", by_epoch=False, interval=500, max_keep_ckpts=3),
+    settings=dict(type="CheckpointSettingsHook"),
+    fusing=dict(type="FusedPredictionHook"),
     resume=dict(type="ResumeHook"),
     batch_norm=dict(type="AverageBatchNormHook"),
     visualization=dict(type="PictureHook"),

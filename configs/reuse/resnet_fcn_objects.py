@@ -25,7 +25,7 @@ model = dict(
 
 objects = dict(
     type="BaseSegDataset",
-    data_root="{{$MMSEG_EXT_DATA:data}}/objects",
+    data_root=__import__("os").getenv("MMSEG_EXT_DATA", "data") + "/objects",
     metainfo=dict(classes=("background", "object"), palette=[[0, 0, 0], [255, 255, 255]]),
 )
 train_dataloader = dict(dataset=dict(objects, data_prefix=dict(img_path="images/train", seg_map_path="labels/train")))

@@ -15,11 +15,12 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..io.files import StrPath, atomic_path
 from ..models import EdgeDetector, Hiera, MaskSegmentor
+from ..ops.channels import swap_red_and_blue
 from .edges import TILE_SIZE, EdgeInferencer
 from .extras import require_extra
 from .inferencers import Inferencer
 from .masks import MaskInferencer
-from .zoo import read_config, task_of
+from .zoo import find_model, task_of
 
 TOLERANCE = 1e-3
 
@@ -39,7 +40,7 @@ class _Graph(nn.Module):
 
 
 def _to_bgr_planes(images: Tensor) -> Tensor:
-    return images.permute(0, 3, 1, 2)[:, [2, 1, 0, *range(3, images.shape[3])]]
+    return swap_red_and_blue(images.permute(0, 3, 1, 2))
 
 
 def _trial_images(count: int, size: Sequence[int], channels: int) -> np.ndarray:
@@ -62,9 +63,11 @@ def _depth_channel(inferencer: Inferencer) -> str:
     return f"{steps[0].source}/{steps[0].kind}" if steps else "none"
 
 
-def _load(model: StrPath, weights: StrPath | None, size: Sequence[int] | None) -> tuple[Inferencer, Sequence[int]]:
+def _load(
+    model: StrPath | None, weights: StrPath | None, size: Sequence[int] | None
+) -> tuple[Inferencer, Sequence[int]]:
     inferencer: Inferencer
-    if task_of(read_config(model)) == "edges":
+    if task_of(find_model(model, weights).config) == "edges":
         size = size or TILE_SIZE
         inferencer = EdgeInferencer(model, weights, "cpu", "full", resolution=max(size))
     else:
@@ -76,7 +79,7 @@ def _load(model: StrPath, weights: StrPath | None, size: Sequence[int] | None) -
 
 
 def export_onnx(
-    model: StrPath, target: StrPath, weights: StrPath | None = None, size: Sequence[int] | None = None
+    model: StrPath | None, target: StrPath, weights: StrPath | None = None, size: Sequence[int] | None = None
 ) -> float:
     """Write a shipped model, or a config with `weights`, for any number of images of one `size` (H, W).
 

@@ -1,34 +1,40 @@
 """Models that take pictures, through the pipeline and the `test_step` that `tools/test.py` runs."""
 
 import os
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 import cv2
 import numpy as np
 import torch
-from mmengine.config import Config
 from mmengine.dataset import Compose, pseudo_collate
+from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import DefaultScope
-from mmengine.runner.checkpoint import CheckpointLoader
 from mmseg.registry import MODELS
 from mmseg.structures import SegDataSample
 from PIL import Image
 
+from ..engine.settings import prediction_steps
 from ..errors import InputError
 from ..io.cache import digest
 from ..io.files import StrPath
 from ..io.photos import Photo, PhotoSource, to_photo
 from ..models.inference import number_format
 from ..models.segmentors.base import FusingSegmentor
+from ..shipped import DEFAULTS
+from ..stack import import_stock_datasets
 from .overlap import run_overlapped
-from .zoo import DEFAULTS, find_checkpoint, read_config, task_of
+from .zoo import TrainedModel, find_model, task_of
 
 Result = TypeVar("Result")
 Depth = StrPath | np.ndarray
+_GPU_BATCH = 8
+_BUILDING = threading.RLock()
 
 
 class Prepared(NamedTuple):
@@ -38,29 +44,40 @@ class Prepared(NamedTuple):
     packed: dict[str, Any]
 
 
-def _test_steps(config: Config) -> list[dict]:
-    """The test pipeline, without the steps that read the image and need a label."""
-    dataset = (config.get("test_dataloader") or {}).get("dataset", {})
-    steps = dataset.get("pipeline") or config.get("test_pipeline")
-    if not steps:
-        raise InputError(f"{config.filename} has no test pipeline: add a test_dataloader or a test_pipeline.")
-    return [step for step in steps if step["type"] not in ("LoadImage", "LoadImageFromFile", "LoadAnnotations")]
-
-
-def _usable_device(name: str | torch.device | None) -> torch.device:
+def usable_device(name: str | torch.device | None) -> torch.device:
+    best = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+        return torch.empty(0, device=name or best).device
     except (RuntimeError, AssertionError, ImportError):
         raise InputError(f"There is no device {name} here: choose cpu, or leave the choice out.") from None
+
+
+@contextmanager
+def building() -> Iterator[None]:
+    """For building parts by name. MMEngine's scope is the whole process's, so threads take turns."""
+    with _BUILDING, DefaultScope.overwrite_default_scope("mmseg"):
+        import_stock_datasets()
+        yield
+
+
+def build_model(trained: TrainedModel, device: torch.device) -> Any:
+    """The model with its weights, in eval mode."""
+    with building():
+        model = revert_sync_batchnorm(MODELS.build(trained.config.model))
+    try:
+        model.load_state_dict(trained.state_dict)
+    except RuntimeError:
+        raise InputError(f"These are no weights for {trained.name}: use the config they were trained with.") from None
+    return model.to(device).eval()
 
 
 class Inferencer(ABC, Generic[Result]):
     """A model with its test pipeline.
 
     Args:
-        model: A shipped model's name, or a config file. By default, the task's shipped model.
-        weights: A checkpoint's file or URL. A config file needs one.
-        device: By default a CUDA GPU if there is one, or else the CPU.
+        model: A shipped model's name, a config file or a checkpoint. By default, the task's shipped model.
+        weights: A checkpoint's file or URL. It is enough by itself, and a config file needs one.
+        device: By default a CUDA GPU or Apple's MPS if there is one, or else the CPU.
         precision: "full" or "reduced" (bfloat16 or int8, where the hardware has one). By default the config's.
     """
 
@@ -73,30 +90,28 @@ class Inferencer(ABC, Generic[Result]):
         device: str | torch.device | None = None,
         precision: str | None = None,
     ) -> None:
-        model = model or DEFAULTS[self.task]
-        self.config = read_config(model)
-        if (task := task_of(self.config)) != self.task:
-            raise InputError(f"{model} is a model for `mmseg-ext {task}`: choose one for `{self.task}`.")
-        self.steps, self.device = _test_steps(self.config), _usable_device(device)
+        self.device = usable_device(device)
         reduced = number_format(precision or "full", self.device) != torch.float32
-        source = find_checkpoint(model, weights)
-        checkpoint = CheckpointLoader.load_checkpoint(str(source), "cpu", logger="silent")
-        # mmseg's registries import its datasets here, which print notes on plugins that are not installed.
-        with DefaultScope.overwrite_default_scope("mmseg"), redirect_stdout(None):
-            self.pipeline = Compose(self.steps)
-            self.model = MODELS.build(self.config.model)
-        try:
-            self.model.load_state_dict(checkpoint.get("state_dict", checkpoint))
-        except (RuntimeError, AttributeError):
-            raise InputError(f"{source} holds no weights for {model}: use the config it was trained with.") from None
-        self.model.to(self.device).eval()
-        if precision and isinstance(self.model, FusingSegmentor):
-            self.model.test_cfg.precision = precision
-        elif reduced:
-            raise InputError(f"{model} is a stock segmentor, which runs in full precision: leave the precision out.")
+        with building():
+            trained = find_model(model or (None if weights else DEFAULTS[self.task]), weights)
+            self.config, name = trained.config, trained.name
+            if (task := task_of(self.config)) != self.task:
+                kind = f"a model for `mmseg-ext {task}`" if task else "no segmentor"
+                raise InputError(f"{name} is {kind}: choose one for `{self.task}`.")
+            if not (steps := prediction_steps(self.config)):
+                raise InputError(f"{name} has no test pipeline: add a test_dataloader or a test_pipeline.")
+            self.steps = steps
+            self.pipeline = Compose(
+                [dict(step, device=str(self.device)) if step["type"] == "AddDepthChannel" else step for step in steps]
+            )
+        self.model = build_model(trained, self.device)
         self._weights_digest = digest(self.model.state_dict().values())
         if isinstance(self.model, FusingSegmentor):
-            self.model = self.model.fused()  # Frees the weights that merging and rounding replaced.
+            self.model.test_cfg.precision = precision or self.model.test_cfg.precision
+            self.model = self.model.fused()
+        elif reduced:
+            raise InputError(f"{name} is a stock segmentor, which runs in full precision: leave the precision out.")
+        self.batch_size = _GPU_BATCH if self.device.type == "cuda" else 1
 
     @cached_property
     def fingerprint(self) -> str:
@@ -127,12 +142,18 @@ class Inferencer(ABC, Generic[Result]):
         if not self.reads_depth:
             raise InputError("This model takes no depth maps: leave them out, or use one trained on sensor depth.")
 
-    @torch.no_grad()
     def predict(self, prepared: Prepared) -> Result:
-        (sample,) = self.model.test_step(pseudo_collate([prepared.packed]))
-        if not sample.seg_logits.data.sum().isfinite():
+        return self.predict_batch([prepared])[0]
+
+    @torch.no_grad()
+    def predict_batch(self, batch: Sequence[Prepared]) -> list[Result]:
+        """Neighbours whose inputs have one size go through the model together. `batch_size` suits the device."""
+        samples = []
+        for _, alike in groupby((prepared.packed for prepared in batch), lambda packed: packed["inputs"].shape):
+            samples += self.model.test_step(pseudo_collate(list(alike)))
+        if not all(sample.seg_logits.data.sum().isfinite() for sample in samples):
             raise InputError("The prediction is not finite: check that the checkpoint's training converged.")
-        return self._result(sample, prepared.photo)
+        return [self._result(sample, prepared.photo) for sample, prepared in zip(samples, batch, strict=True)]
 
     @abstractmethod
     def _result(self, sample: SegDataSample, photo: Photo) -> Result: ...
@@ -148,7 +169,7 @@ class Inferencer(ABC, Generic[Result]):
 
         `depth` is a file or array (H, W) for each input, for models that were trained on sensor depth.
         """
-        single = (str, bytes, os.PathLike, Image.Image, np.ndarray, torch.Tensor)
+        single = (str, bytes, os.PathLike, Image.Image, np.ndarray, torch.Tensor, Photo)
         if isinstance(inputs, single) or not isinstance(inputs, Iterable):
             return self.predict(self.prepare(to_photo(inputs), depth))  # type: ignore[arg-type]
         sources, results = list(inputs), list[Result]()

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..apis.export import export_onnx
+from ..errors import InputError
 from .model_options import add_model_arguments
 
 
@@ -26,7 +26,11 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..apis.export import export_onnx
+
     model = args.model or args.config
-    out = args.out or Path(f"{Path(model).stem}.onnx")
+    if not (name := model or args.checkpoint):
+        raise InputError("Name what to export, with --model, --checkpoint or --config.")
+    out = args.out or Path(f"{Path(name).stem}.onnx")
     difference = export_onnx(model, out, args.checkpoint, args.size)
     print(f"Wrote {out} ({out.stat().st_size / 1e6:.0f} MB). Its probabilities are within {difference:.1e} of torch's.")

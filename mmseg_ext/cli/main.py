@@ -1,13 +1,17 @@
-"""The `mmseg-ext` command. Each command's module has `add_parser`, which sets `run` on its arguments."""
+"""The `mmseg-ext` command. Each command's module has `add_parser`, which sets `run` on its arguments.
+
+Those modules import what is heavy inside `run`, so that commands without a model start at once.
+"""
 
 import argparse
 import atexit
 import gc
+import logging
 import sys
 from collections.abc import Sequence
 
 from ..errors import InputError
-from . import app, data, depth, edges, export, mask, models, publish, score_edges, score_masks
+from . import app, data, depth, edges, export, mask, models, publish, score_edges, score_masks, score_mattes
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -17,16 +21,18 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_parser(commands)
     score = commands.add_parser("score", help="score any model's saved predictions")
     tasks = score.add_subparsers(required=True, metavar="TASK")
-    for task in (score_edges, score_masks):
+    for task in (score_edges, score_masks, score_mattes):
         task.add_parser(tasks)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Otherwise the collector searches all of torch's and transformers' objects, soon and again at exit.
-    gc.freeze()
+    # Otherwise the collector searches all of torch's and transformers' objects at exit.
     atexit.register(gc.freeze)
     args = build_parser().parse_args(argv)
+    logger, handler = logging.getLogger("mmseg_ext"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
     try:
         return args.run(args) or 0
     except (InputError, OSError) as error:
@@ -34,3 +40,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        logger.removeHandler(handler)

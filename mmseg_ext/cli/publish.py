@@ -4,14 +4,13 @@ import argparse
 from pathlib import Path
 
 from ..errors import InputError
-from ..io.checkpoints import publish_checkpoint
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
         "publish",
         help="shrink a training checkpoint to a file to share",
-        description="Keep a checkpoint's weights, in half precision, and its class names.",
+        description="Keep a checkpoint's weights, in half precision, its settings and its class names.",
     )
     parser.add_argument("checkpoint", metavar="CHECKPOINT", type=Path)
     parser.add_argument("out", metavar="OUT.safetensors", type=Path)
@@ -19,7 +18,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.out.exists() and args.out.samefile(args.checkpoint):
+    from ..io.checkpoints import publish_checkpoint
+
+    if args.out.exists() and args.checkpoint.exists() and args.out.samefile(args.checkpoint):
         raise InputError(f"{args.out} is the checkpoint itself: name another file to write.")
     publish_checkpoint(args.checkpoint, args.out)
     print(f"Wrote {args.out} ({args.out.stat().st_size / 1e6:.1f} MB).")

@@ -1,10 +1,17 @@
 """Checkpoints in the one form that MMEngine expects, whether ours, shipped or the SAUGE authors'."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlparse
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save
 
 from ..errors import InputError
+from .download import download_file
 from .files import StrPath, atomic_path
 from .weights import Renames, read_tensors, rename_keys
 
@@ -42,40 +49,73 @@ _SAUGE_AUTHORS: Renames = (
 
 
 def read_checkpoint(source: StrPath, map_location: Any = "cpu") -> dict[str, Any]:
-    """Read a checkpoint file, or `mmseg-ext://NAME` for the weights of a shipped model."""
+    """Read a file, an `http(s)://` address, or `mmseg-ext://NAME` for a shipped model. Nothing in it is run.
+
+    The result always has a `state_dict` of tensors and a `meta`.
+    """
+    if str(source).startswith(("http://", "https://")):
+        return _read_address(str(source), map_location)
     path = Path(source).expanduser()
     if str(source).startswith(SHIPPED_PREFIX):
         path = SHIPPED_WEIGHTS / f"{str(source).removeprefix(SHIPPED_PREFIX)}.safetensors"
-    checkpoint = read_tensors(path, map_location)
-    if not isinstance(checkpoint, dict):
-        return checkpoint
+    checkpoint = _with_state_dict(read_tensors(path, map_location or "cpu"), path)
     if path.suffix == ".safetensors":
-        from safetensors import safe_open
-
         with safe_open(path, "pt") as file:
-            return {"state_dict": checkpoint, "meta": json.loads((file.metadata() or {}).get("meta", "{}"))}
-    state = checkpoint.get("state_dict", checkpoint)
-    if any(str(key).endswith("STN.proj_side_1.0.weight") for key in state):
-        state = {k: v for k, v in rename_keys(state, _SAUGE_AUTHORS).items() if not k.startswith("grad.")}
+            try:
+                checkpoint["meta"] = json.loads((file.metadata() or {}).get("meta", "{}"))
+            except ValueError:
+                raise InputError(f"The metadata of {path} is damaged. Download or copy it again.") from None
+    if any(key.endswith("STN.proj_side_1.0.weight") for key in checkpoint["state_dict"]):
+        state = rename_keys(checkpoint["state_dict"], _SAUGE_AUTHORS)
         classes = {"classes": ("background", "edge"), "palette": [[0, 0, 0], [255, 255, 255]]}
+        state = {key: tensor for key, tensor in state.items() if not key.startswith("grad.")}
         return {"state_dict": state, "meta": {"dataset_meta": classes}}
-    if isinstance(checkpoint.get("meta"), dict):
-        # Runner.resume would run this entry as Python. MMEngine itself writes "cfg", which is never run.
-        checkpoint["meta"].pop("config", None)
+    if not isinstance(checkpoint.get("meta"), dict):
+        checkpoint["meta"] = {}
+    # Runner.resume would run this entry as Python.
+    checkpoint["meta"].pop("config", None)
     return checkpoint
 
 
-def publish_checkpoint(source: StrPath, target: StrPath) -> None:
-    """Write a checkpoint's weights and class names alone, as half-precision safetensors."""
-    from safetensors.torch import save_file
+def _with_state_dict(content: Any, path: Path) -> dict[str, Any]:
+    """People save a bare state dict, or keep it under one of a few names."""
+    if isinstance(content, dict):
+        name = next((key for key in ("state_dict", "model", "model_state_dict") if key in content), None)
+        state = content.pop(name) if name else content
+        if isinstance(state, dict) and any(map(torch.is_tensor, state.values())) and set(map(type, state)) == {str}:
+            return {**(content if name else {}), "state_dict": state}
+    raise InputError(f"{path} holds no named weights. Save the model's state_dict(), alone or under 'state_dict'.")
 
+
+def _read_address(url: str, map_location: Any) -> dict[str, Any]:
+    # Many addresses end in the same file name.
+    name = f"{hashlib.sha256(url.encode()).hexdigest()[:12]}-{Path(urlparse(url).path).name}"
+    path = Path(torch.hub.get_dir(), "checkpoints", name)
+    if not path.exists():
+        download_file(url, path)
+    try:
+        return read_checkpoint(path, map_location)
+    except InputError as error:
+        # A connection that ends early can leave a short file, and no error.
+        path.unlink()
+        raise InputError(str(error).replace(str(path), url)) from None
+
+
+def publish_checkpoint(source: StrPath, target: StrPath) -> None:
+    """Write a checkpoint's weights, settings and class names alone, as half-precision safetensors."""
     if Path(target).suffix != ".safetensors":
         raise InputError(f"{target} must end in .safetensors.")
     checkpoint = read_checkpoint(source)
-    tensors = {}
-    for key, tensor in checkpoint.get("state_dict", checkpoint).items():
-        # Variances are too small or large for half precision, and vectors weigh nothing.
-        tensors[key] = (tensor.half() if tensor.ndim > 1 else tensor).contiguous()
-    meta = {key: value for key, value in checkpoint.get("meta", {}).items() if key == "dataset_meta"}
-    with atomic_path(target) as partial:
-        save_file(tensors, partial, {"meta": json.dumps(meta)})
+    tensors = {key: _halved(tensor) for key, tensor in checkpoint["state_dict"].items()}
+    meta = {key: value for key, value in checkpoint["meta"].items() if key in ("dataset_meta", "settings")}
+    try:
+        with atomic_path(target) as partial:
+            partial.write_bytes(save(tensors, {"meta": json.dumps(meta)}))
+    except OSError as error:
+        raise InputError(f"Could not write {target} ({error.strerror}).") from None
+
+
+def _halved(tensor: torch.Tensor) -> torch.Tensor:
+    # Variances are too small or large for half precision, and vectors weigh nothing.
+    halve = tensor.ndim > 1 and tensor.is_floating_point() and tensor.half().isfinite().all()
+    return tensor.to(torch.float16 if halve else tensor.dtype, copy=True).contiguous()

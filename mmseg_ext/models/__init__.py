@@ -1,6 +1,15 @@
 import mmseg  # Registers the plugin's parts, which must not happen half-way through one of the modules below.
 
-from .backbones import Backbone, BlockLayers, Hiera, OutputShape, ParallelBackbones, PretrainedBackbone, PromptedSAM, SAMViT
+from .backbones import (
+    Backbone,
+    BlockLayers,
+    Hiera,
+    OutputShape,
+    ParallelBackbones,
+    PretrainedBackbone,
+    PromptedSAM,
+    SAMViT,
+)
 from .decode_heads import GranularityHead, UNetHead
 from .losses import BalancedBCELoss, DifferLoss, GuideLoss, StructureLoss
 from .necks import PyramidSideNetwork, RFBNeck, SideTransferNetwork

@@ -11,9 +11,9 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from ..errors import InputError
 from .backbones.base import Backbone
+from .backbones.int8 import Int8Linear, cpu_has_int8
 from .backbones.kernels import cpu_has_bfloat16
 from .backbones.layers import FusesActivation
-from .backbones.int8 import Int8Linear, cpu_has_int8
 from .backbones.lora import merge_lora
 
 PRECISIONS = ("full", "reduced")

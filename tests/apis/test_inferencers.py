@@ -1,4 +1,3 @@
-import dataclasses
 import threading
 
 import numpy as np
@@ -34,7 +33,7 @@ def test_every_form_of_a_picture_gives_one_result(name, kind, request, tmp_path)
     assert isinstance(result, kind) and result.probabilities.shape == (48, 64)
     assert result.probabilities.dtype == np.float32
     with Image.open(turned) as opened:
-        forms = [str(path), turned, opened, Image.fromarray(rgb), rgb, rgb / 255, np.dstack([rgb, rgb[..., 0]])]
+        forms = [str(path), turned, opened, Image.fromarray(rgb), rgb, rgb / 255, np.dstack([rgb, rgb[..., 0] | 255])]
         results = infer(forms)
     assert [np.array_equal(one.probabilities, result.probabilities) for one in results] == [True] * len(forms)
     assert not np.allclose(infer(rgb[..., ::-1]).probabilities, result.probabilities, atol=0.01)
@@ -106,7 +105,7 @@ def test_mistakes_are_named(find_edges, tmp_path):
         "needs its trained weights": lambda: EdgeInferencer(config),
         "a model for `mmseg-ext edges`": lambda: MaskInferencer(config, checkpoint),
         "another model or size": lambda: EdgeInferencer(config, tiny_model("mask").checkpoint),
-        "holds no weights": lambda: EdgeInferencer(config, other),
+        "holds no named weights": lambda: EdgeInferencer(config, other),
         "no device cuda:99": lambda: EdgeInferencer(config, checkpoint, "cuda:99"),
         "'full' or 'reduced'": lambda: EdgeInferencer(config, checkpoint, precision="half"),
         "not both": lambda: EdgeInferencer(resolution=64, tiles=True),
@@ -125,7 +124,7 @@ def test_a_shipped_model_is_the_default(find_mask, monkeypatch, tmp_path):
     config, checkpoint = tiny_model("mask")
     checkpoints.publish_checkpoint(checkpoint, tmp_path / "salient-rgb.safetensors")
     monkeypatch.setattr(checkpoints, "SHIPPED_WEIGHTS", tmp_path)
-    monkeypatch.setitem(zoo.ZOO, "salient-rgb", dataclasses.replace(zoo.ZOO["salient-rgb"], config=str(config)))
+    monkeypatch.setitem(zoo.ZOO, "salient-rgb", zoo.ZOO["salient-rgb"]._replace(config=str(config)))
     image = scene(0)[0]
     np.testing.assert_allclose(MaskInferencer()(image).probabilities, find_mask(image).probabilities, atol=0.02)
 
@@ -133,7 +132,8 @@ def test_a_shipped_model_is_the_default(find_mask, monkeypatch, tmp_path):
 def test_the_zoo_names_each_models_task_and_finds_packaged_configs(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     for name, model in zoo.ZOO.items():
-        assert zoo.task_of(zoo.read_config(name)) == model.task
+        config = zoo.read_config(name)
+        assert (zoo.task_of(config), config.model.backbone.weights) == (model.task, model.backbone)
     assert zoo.read_config("configs/sauge/sauge_vitb_bsds.py").model.backbone.type == "PromptedSAM"
 
 

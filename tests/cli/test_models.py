@@ -1,16 +1,14 @@
 """`mmseg-ext models` and `mmseg-ext publish`."""
 
-import dataclasses
-
 import torch
 
-from mmseg_ext.apis.zoo import ZOO
 from mmseg_ext.io.checkpoints import read_checkpoint
+from mmseg_ext.shipped import ZOO
 from tests.tiny_models import command, tiny_model
 
 
 def test_the_list_has_every_model_with_its_scores(monkeypatch, capsys):
-    monkeypatch.setitem(ZOO, "edges", dataclasses.replace(ZOO["edges"], scores={"Made-up ODS": 0.1234}))
+    monkeypatch.setitem(ZOO, "edges", ZOO["edges"]._replace(scores={"Made-up ODS": 0.1234}))
     assert command("models") == 0
     table = capsys.readouterr().out
     assert all(f"| {name} " in table for name in ZOO) and "Made-up ODS 0.123 " in table

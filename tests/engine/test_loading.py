@@ -7,6 +7,7 @@ import pytest
 import torch
 from mmengine.runner import load_checkpoint
 
+from mmseg_ext.engine import restricted_loading  # noqa: F401
 from mmseg_ext.errors import InputError
 from tests.support import SAUGE, last_checkpoint, run_tool, tiny_config
 
@@ -64,7 +65,7 @@ def test_a_pickled_callable_is_never_run(tmp_path):
 def test_a_failed_or_short_download_is_not_kept(tmp_path):
     saved, loaded = torch.nn.Linear(9, 9), torch.nn.Linear(9, 9)
     with served(path := tmp_path / "layer.pth") as url:
-        with pytest.raises(InputError, match=r"Could not download .*404"):
+        with pytest.raises(InputError, match=r"Cannot download .*404"):
             load_checkpoint(loaded, url)
         torch.save(saved.state_dict(), path)
         whole = path.read_bytes()

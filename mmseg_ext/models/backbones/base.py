@@ -180,7 +180,9 @@ class Backbone(BaseModule):
     def cached(self, image: Tensor, compute: Callable[[Tensor], dict[str, Tensor]]) -> dict[str, Tensor]:
         """`compute(image)` for one image (1, C, H, W). Floats are rounded to half precision, hit or miss."""
         assert self.cache is not None
-        key = digest([image], f"{type(self).__name__} {self.fingerprint} {self.cache_settings()} {compute_dtype(image)}")
+        key = digest(
+            [image], f"{type(self).__name__} {self.fingerprint} {self.cache_settings()} {compute_dtype(image)}"
+        )
         if (entry := self.cache.get(key)) is None:
             entry = {k: (v.half() if v.is_floating_point() else v).cpu() for k, v in compute(image).items()}
             self.cache.put(key, entry)

@@ -9,8 +9,6 @@ from mmseg.registry import MODELS
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from ...errors import InputError
-from ...io.cache import digest
 from ...io.weights import Renames, rename_keys
 from .base import Backbone, OutputShape, look_up_size, stretch_to_multiple
 from .hiera_block import HieraBlock
@@ -57,7 +55,9 @@ class HieraTrunk(nn.Module):
         stages = [stage for stage, depth in enumerate(depths) for _ in range(depth)]
         # A stage's first block takes the width and the windows of the stage before.
         self.blocks = nn.ModuleList(
-            HieraBlock(width << before, width << stage, heads << stage, 0 if index in global_blocks else windows[before])
+            HieraBlock(
+                width << before, width << stage, heads << stage, 0 if index in global_blocks else windows[before]
+            )
             for index, (before, stage) in enumerate(pairwise([0, *stages]))
         )
         for layer in self.modules():

@@ -37,7 +37,9 @@ class WindowAttention(nn.Module):
             attended = self._attend(pad_to_windows(qkv, (side, side), self.qkv.bias), (side, side))
         else:
             bands = (_whole_and_rest(band, side, 2) for band in _whole_and_rest(qkv, side, 1))
-            attended = join([join([self._attend(part, self._window_in(part)) for part in band], 2) for band in bands], 1)
+            attended = join(
+                [join([self._attend(part, self._window_in(part)) for part in band], 2) for band in bands], 1
+            )
         height, width = (length // 2 if self.pooling else length for length in tokens.shape[1:3])
         return self.proj(attended[:, :height, :width])
 

@@ -163,4 +163,6 @@ class ParallelBackbones(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         """Backbones that take RGB alone do not get a fourth channel."""
-        return tuple(x for backbone in self.backbones for x in backbone(images[:, : getattr(backbone, "in_channels", 3)]))
+        return tuple(
+            x for backbone in self.backbones for x in backbone(images[:, : getattr(backbone, "in_channels", 3)])
+        )

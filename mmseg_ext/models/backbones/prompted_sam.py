@@ -10,8 +10,8 @@ from torch import Tensor
 
 from ..sam_geometry import fitted_size, to_canvas
 from .base import Backbone, OutputShape, look_up_size
-from .lora import BlockLayers
 from .kernels import join
+from .lora import BlockLayers
 from .sam_decoder import PointDecoder
 from .sam_masks import count_mask_edges
 from .sam_modules import SIZES, build_sam, to_meta_names
