@@ -1,0 +1,1 @@
+from .crops import MatteCrops

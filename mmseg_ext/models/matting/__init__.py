@@ -1,0 +1,2 @@
+from .cascade import MatteCascade
+from .refiner import MatteRefiner
