@@ -1,5 +1,6 @@
 """The Berkeley benchmark as an mmseg metric."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from mmseg.registry import METRICS
 from ...errors import InputError
 from ...io.images import clear_if_faint, to_bytes, write_image
 from ...ops.granularity import blend
+from ...ops.stroke_options import THRESHOLDS, threshold_at
 from ..base import PooledMetric
 from ..pool import Pool
 from .protocol import EdgeCounts, EdgeProtocol
@@ -24,6 +26,8 @@ class EdgeMetric(PooledMetric):
         granularity: From 0 to 1, to score that blend of `pred_sides` in place of `seg_logits`.
         granularities: 3 or 11 to score that many blends too (`alpha_0.5/ODS`), and the upper bound of choosing
             among them with the labels (`M3/ODS`, `M11/ODS`).
+        lines: Score each map's line drawing, one pixel wide and without NMS. Its F is the `ODS`.
+        stroke_thresholds: For `lines`, the model's `test_cfg.stroke_thresholds` if it has any.
 
     `EdgeProtocol` and `PooledMetric` describe the other arguments.
     """
@@ -39,10 +43,13 @@ class EdgeMetric(PooledMetric):
         granularity: float | None = None,
         thinning: bool = True,
         annotators: str = "all",
+        lines: bool = False,
+        stroke_thresholds: Sequence[float] = THRESHOLDS,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.protocol = EdgeProtocol(tolerance, thresholds, nms, thinning, annotators)
+        self.protocol = EdgeProtocol(tolerance, thresholds, nms and not lines, thinning, annotators)
+        self.lines, self.stroke_thresholds = lines, stroke_thresholds
         # By subfolder, the alpha of each map to score. None is the model's final map.
         self.outputs = {"": granularity, **alpha_folders(granularities)}
 
@@ -57,7 +64,7 @@ class EdgeMetric(PooledMetric):
     def compute_metrics(self, results: list[list[EdgeCounts]]) -> dict[str, float]:
         name = "final" if self.outputs[""] is None else f"granularity {self.outputs['']:g}"
         scores = report(results, self.output_dir, name)
-        heading = f"Edge scores of {len(results)} images{self.protocol.departures()}"
+        heading = f"Edge scores of {len(results)} {'drawings' if self.lines else 'images'}{self.protocol.departures()}"
         print_log(f"{heading}:\n{edge_tables(scores, name)}", "current")
         return scores
 
@@ -67,8 +74,16 @@ class EdgeMetric(PooledMetric):
         results = []
         for folder, alpha in self.outputs.items():
             # Scoring the bytes makes a saved map score the same.
-            pixels = clear_if_faint(to_bytes(final if alpha is None else blend(sides, alpha)))
+            pixels = self._pixels(final if alpha is None else blend(sides, alpha), alpha)
             if path:
                 write_image(path.parent / folder / path.name, pixels)
             results.append(self.protocol.measure(pixels / np.float32(255), labels))
         return results
+
+    def _pixels(self, edges: np.ndarray, alpha: float | None) -> np.ndarray:
+        if not self.lines:
+            return clear_if_faint(to_bytes(edges))
+        from ...ops.lines import draw_strokes
+        from ...ops.strokes import find_strokes
+
+        return draw_strokes(find_strokes(edges, threshold_at(self.stroke_thresholds, alpha)), edges.shape, width=1)

@@ -5,10 +5,11 @@ import pytest
 import torch
 from scipy.ndimage import gaussian_filter
 
+from mmseg_ext.apis.edges import EdgeResult
 from mmseg_ext.cli.main import main
 from mmseg_ext.errors import InputError
 from mmseg_ext.evaluation.metrics import EdgeMetric
-from mmseg_ext.io.images import write_image
+from mmseg_ext.io.images import read_grey, write_image
 
 
 def sample(seed):
@@ -76,3 +77,14 @@ def test_one_granularity_can_take_the_final_maps_place():
     options = {"annotators": "sparsest", "thinning": False}
     every = evaluate([sample(0)], granularities=3, **options)
     assert evaluate([sample(0)], granularity=1, **options)["ODS"] == every["alpha_1.0/ODS"] != every["ODS"]
+
+
+def test_lines_score_the_drawing_that_users_get(tmp_path):
+    one, thresholds = sample(0), (0.2, 0.25, 0.3, 0.9)
+    scores = evaluate([one], lines=True, granularity=0.5, stroke_thresholds=thresholds, output_dir=tmp_path)
+    result = EdgeResult(one["seg_logits"]["data"][0].numpy(), one["pred_sides"]["data"].numpy(), thresholds=thresholds)
+    drawing = np.asarray(result.to_image(0.5, lines=True, width=1))
+    np.testing.assert_array_equal(read_grey(tmp_path / "0.png"), drawing)
+    assert (
+        0 < scores["ODS"] == evaluate([one | {"seg_logits": {"data": torch.tensor(drawing[None])}}], nms=False)["ODS"]
+    )
