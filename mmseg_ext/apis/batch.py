@@ -1,81 +1,42 @@
 """Running a model over files, folders and videos, so that nothing is lost and nothing is done twice."""
 
-import hashlib
 import math
-import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
-from PIL import Image
 from tqdm import tqdm
 
 from ..errors import InputError
-from ..io.depth import pair_depth
-from ..io.files import file_digest
-from ..io.images import image_size
-from ..io.photos import to_photo, write_stamped_png
-from ..io.video import open_video, write_video
-from .inferencers import Inferencer
-from .jobs import Job, find_jobs, is_video, read_stamp
+from ..io.files import DISK_FULL
+from ..io.photos import to_photo
+from .clips import open_clip, save_still
+from .inferencers import Inferencer, Prepared
+from .jobs import Job, find_jobs, survey, with_depth
+from .outputs import Output as Output
+from .outputs import OutputFolder, Target
 from .overlap import run_overlapped
 
 # Edges are four float maps. Larger photos go one at a time, which keeps 24 megapixels within 3 GB.
 _OVERLAPPED_PIXELS = 13_000_000
 
 
-@dataclass(frozen=True)
-class Output:
-    """One picture to make of each result: its `method` with these `options`, saved under the subfolder `folder`."""
+class _Item(NamedTuple):
+    """A picture on its way through the model. `place` says where its result goes."""
 
-    method: str
-    options: Mapping[str, Any]
-    folder: str = ""
-
-    def draw(self, result: Any) -> Image.Image:
-        return getattr(result, self.method)(**self.options)
-
-    def suffix(self, source: Path) -> str:
-        # MP4 holds no transparency.
-        return ".png" if not is_video(source) else ".mov" if self.method == "cutout" else ".mp4"
-
-
-class _Target(NamedTuple):
-    output: Output
-    path: Path
-    stamp: str
-
-
-def _text_digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:32]
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    """Equal for every name of one file."""
-    status = path.stat()
-    return status.st_dev, status.st_ino
-
-
-def _is_large(picture: Path) -> bool:
-    try:
-        return math.prod(image_size(picture)) > _OVERLAPPED_PIXELS
-    except InputError:  # Reading it will report it.
-        return False
+    place: Any
+    prepared: Prepared
 
 
 class Batch:
-    """Writes `outputs` under `out` for each input, and counts the inputs `written`, `up_to_date` and `failed`.
-
-    Each output holds a stamp: digests of its input's path, its input's content, and the model and options.
+    """Writes `outputs` under `out` for each input, and lists the files `written`, `up_to_date`, `skipped` or `failed`.
 
     Args:
         depth: A folder of depth maps, laid out as the inputs are.
         overwrite: Make every output again, and replace other files in the way. Inputs are still kept.
+        white: The value of white in pictures of more than 8 bits. By default it is decided for each folder.
     """
 
     def __init__(
@@ -85,77 +46,55 @@ class Batch:
         out: Path,
         depth: Path | None = None,
         overwrite: bool = False,
+        white: float | None = None,
     ) -> None:
         if depth:
             inferencer.require_sensor_depth()
         elif inferencer.reads_depth:
             raise InputError("This model was trained on sensor depth: name the depth maps' folder with --depth.")
         self.inferencer, self.outputs, self.out = inferencer, outputs, out
-        self.depth, self.overwrite = depth, overwrite
+        self.depth, self.overwrite, self.white = depth, overwrite, white
         self.written: list[Path] = []
         self.up_to_date: list[Path] = []
+        self.skipped: list[Path] = []
         self.failed: list[Path] = []
-        self._protected: set[tuple[int, int]] = set()
-        self._depth_files: dict[Job, Path] = {}
         self._progress = tqdm(disable=True)
 
     def run(self, inputs: Sequence[Path]) -> None:
-        """A bad input is reported on standard error, and the rest go on."""
-        jobs = find_jobs(inputs, self.out, self._fail)
-        self._protect([job.source for job in jobs])
+        """A bad input is reported on standard error, and the rest go on. A full disk ends the run."""
+        others = [file for output in self.outputs for file in output.reads]
+        found, self.skipped = find_jobs(inputs, self.out, self._fail, others)
+        jobs = survey(found, self.white, self._fail)
         if self.depth:
-            jobs = self._pair_depth(jobs, self.depth)
-            self._protect(list(self._depth_files.values()))
-        if jobs:
-            self.out.mkdir(parents=True, exist_ok=True)
+            jobs = with_depth(jobs, self.depth, self._fail)
+        if not jobs:
+            return
+        kept = [*others, *(file for job in found for file in job.files)]
+        task, fingerprint = self.inferencer.task, self.inferencer.fingerprint
+        self._folder = OutputFolder(self.out, self.outputs, task, fingerprint, kept, self.overwrite)
+        self.out.mkdir(parents=True, exist_ok=True)
+
+        stills = [job for job in jobs if job.is_still]
+        if self.inferencer.batch_size > 1:
+            stills.sort(key=lambda job: job.size)
+        alone = {job: [job] for job in stills if task == "edges" and math.prod(job.size) > _OVERLAPPED_PIXELS}
+        # `disable=None` shows a bar only on a terminal.
         with tqdm(total=len(jobs), unit="file", disable=len(jobs) < 2 or None) as self._progress:
-            pictures = [job for job in jobs if not is_video(job.source)]
-            alone = {job: [job] for job in pictures if self.inferencer.task == "edges" and _is_large(job.source)}
-            for group in ([job for job in pictures if job not in alone], *alone.values()):
-                run_overlapped(
-                    (self._attempt(self._read, job) for job in group),
-                    lambda read: self._attempt(self._predict, *read),
-                    lambda predicted: self._attempt(self._write, *predicted),
-                )
+            for group in ([job for job in stills if job not in alone], *alone.values()):
+                items = filter(None, (self._attempt(self._read, job) for job in group))
+                run_overlapped(self._batches(items), self._predict_stills, self._write_stills)
             for job in jobs:
-                if is_video(job.source):
-                    self._attempt(self._convert_video, job)
-
-    def _protect(self, files: Sequence[Path]) -> None:
-        for file in files:
-            with suppress(OSError):  # Reading it will report it.
-                self._protected.add(_identity(file))
-
-    def _pair_depth(self, jobs: Sequence[Job], depth: Path) -> list[Job]:
-        """The jobs that have a depth map. The others are reported."""
-
-        def pair(group: Sequence[Job], folder: Path) -> None:
-            try:
-                files = pair_depth([job.source for job in group], folder)
-                self._depth_files.update({job: files[job.source] for job in group})
-            except InputError as error:
-                if len(group) == 1:
-                    return self._fail(group[0].source, error)
-                # Halving finds the faulty ones without listing the folder for every picture.
-                pair(group[::2], folder)
-                pair(group[1::2], folder)
-
-        if not depth.is_dir():
-            raise InputError(f"{depth} is not a folder of depth maps: check the path.")
-        groups: dict[Path, list[Job]] = {}
-        for job in jobs:
-            if is_video(job.source):
-                self._fail(job.source, InputError("A video takes no depth maps: save its frames as pictures."))
-            else:
-                groups.setdefault(depth / job.source.parent.relative_to(job.root), []).append(job)
-        for folder, group in groups.items():
-            pair(group, folder)
-        return [job for job in jobs if job in self._depth_files]
+                if not job.is_still:
+                    self._attempt(self._convert_clip, job)
 
     def _attempt(self, step: Callable, job: Job, *arguments: Any) -> Any:
         try:
             return step(job, *arguments)
         except (InputError, OSError) as error:
+            if getattr(error, "errno", None) in DISK_FULL:
+                raise InputError(
+                    f"The disk of {self.out} is full: free some space and run the command again, which resumes."
+                ) from None
             self._fail(job.source, error)
         except (MemoryError, torch.OutOfMemoryError):
             self._fail(job.source, InputError("Out of memory: scale the picture down, or lower the resolution."))
@@ -170,57 +109,70 @@ class Batch:
         outcome.append(source)
         self._progress.update()
 
-    def _targets(self, job: Job) -> list[_Target]:
-        """The outputs that are missing or stale."""
-        origin = _text_digest(str(job.source.resolve()))
-        content = file_digest(job.source, *([self._depth_files[job]] if self.depth else []))
-        targets = []
-        for output in self.outputs:
-            path = self.out / output.folder / f"{job.name}{output.suffix(job.source)}"
-            recipe = _text_digest(f"{self.inferencer.fingerprint} {output.method} {output.options}")
-            if path.exists() and _identity(path) in self._protected:
-                raise InputError(f"The output {path} would replace an input: choose another output folder.")
-            if not self.overwrite and (found := read_stamp(path)) is not None:
-                if found.split()[1:] == [content, recipe]:
-                    continue
-                if origin not in found and content not in found:
-                    raise InputError(
-                        f"{path} exists, and was not made from this input: choose another output folder, "
-                        "or replace it with --overwrite."
-                    )
-            targets.append(_Target(output, path, f"{origin} {content} {recipe}"))
-        if not targets:
+    def _targets(self, job: Job) -> list[Target]:
+        if not (targets := self._folder.targets(job)):
             self._finish(job.source, self.up_to_date)
         return targets
 
-    def _read(self, job: Job) -> tuple | None:
+    def _batches(self, items: Iterable[_Item]) -> Iterator[list[_Item]]:
+        """Neighbours of one size, as many as the model takes and as the memory for one large photo holds."""
+        batch: list[_Item] = []
+        for item in items:
+            size = item.prepared.photo.rgb.shape[:2]
+            if batch and size != batch[0].prepared.photo.rgb.shape[:2]:
+                yield batch
+                batch = []
+            batch.append(item)
+            if len(batch) >= min(self.inferencer.batch_size, _OVERLAPPED_PIXELS // math.prod(size)):
+                yield batch
+                batch = []
+        if batch:
+            yield batch
+
+    def _predict(self, batch: list[_Item], alone: Callable[[_Item], Any]) -> list[tuple[_Item, Any]]:
+        """Where the pictures fail together, each goes `alone`: it may fit the memory, or be the only bad one."""
+        try:
+            results = self.inferencer.predict_batch([item.prepared for item in batch]) if len(batch) > 1 else None
+        except (InputError, RuntimeError, MemoryError):
+            results = None
+        return list(zip(batch, results or map(alone, batch), strict=True))
+
+    def _read(self, job: Job) -> _Item | None:
         if not (targets := self._targets(job)):
             return None
-        return job, targets, self.inferencer.prepare(to_photo(job.source), self._depth_files.get(job))
+        return _Item((job, targets), self.inferencer.prepare(to_photo(job.source, job.white), job.depth))
 
-    def _predict(self, job: Job, targets: list[_Target], prepared: Any) -> tuple:
-        return job, targets, self.inferencer.predict(prepared)
+    def _predict_stills(self, batch: list[_Item]) -> list[tuple[_Item, Any]]:
+        return self._predict(
+            batch, lambda item: self._attempt(lambda _: self.inferencer.predict(item.prepared), item.place[0])
+        )
 
-    def _write(self, job: Job, targets: list[_Target], result: Any) -> None:
-        for output, path, stamp in targets:
-            write_stamped_png(path, output.draw(result), stamp)
-        self._finish(job.source, self.written)
+    def _write_stills(self, predicted: list[tuple[_Item, Any]]) -> None:
+        def write(job: Job, targets: list[Target], prepared: Prepared, result: Any) -> None:
+            for target in targets:
+                save_still(target, target.paths[0], prepared.photo, result)
+            self._finish(job.source, self.written)
 
-    def _convert_video(self, job: Job) -> None:
-        if not (targets := self._targets(job)):
-            return
-        with open_video(job.source) as video, ExitStack() as stack:
-            writers = [
-                (output, stack.enter_context(write_video(path, video, stamp))) for output, path, stamp in targets
-            ]
-            progress = tqdm(desc=job.source.name, total=video.length, unit="frame", leave=False, disable=None)
-            stack.enter_context(progress)
+        for item, result in predicted:
+            if result is not None:
+                self._attempt(write, *item.place, item.prepared, result)
 
-            def write(frame: tuple) -> None:
-                for output, write_frame in writers:
-                    write_frame(frame[0], np.asarray(output.draw(frame[1])))
+    def _convert_clip(self, job: Job) -> None:
+        def predict(batch: list[_Item]) -> list[tuple[_Item, Any]]:
+            return self._predict(batch, lambda item: self.inferencer.predict(item.prepared))
+
+        def write(predicted: list[tuple[_Item, Any]]) -> None:
+            for item, result in predicted:
+                for writer in clip.writers:
+                    writer(item.place, item.prepared.photo, result)
                 progress.update()
 
-            frames = ((time, self.inferencer.prepare(photo)) for time, photo in video.frames())
-            run_overlapped(frames, lambda frame: (frame[0], self.inferencer.predict(frame[1])), write)
+        if not (targets := self._targets(job)):
+            return
+        with (
+            open_clip(job, targets) as clip,
+            tqdm(desc=job.source.name, total=clip.length, unit="frame", leave=False, disable=None) as progress,
+        ):
+            items = (_Item(place, self.inferencer.prepare(photo)) for place, photo in clip.frames)
+            run_overlapped(self._batches(items), predict, write)
         self._finish(job.source, self.written)

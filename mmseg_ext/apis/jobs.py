@@ -1,84 +1,76 @@
-"""From the files and folders that a user names to a name of its own for each output."""
+"""A job for each input: its output's name, and how it is read."""
 
 import itertools
 import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..io.images import IMAGE_SUFFIXES
-from ..io.pairing import list_files
-from ..io.photos import read_png_stamp
-from ..io.video import VIDEO_SUFFIXES, open_video
-
-# With formats that Pillow may lack, so that such photos are reported and not passed over in silence.
-_SUFFIXES = (*IMAGE_SUFFIXES, ".jfif", ".gif", ".avif", ".heic", ".heif", *VIDEO_SUFFIXES)
-
-
-def is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
-
-
-def read_stamp(path: Path) -> str | None:
-    """How an output was made: "" for a file that is not ours, and None for one that is missing or damaged."""
-    try:
-        if not is_video(path):
-            return read_png_stamp(path)
-        with open_video(path) as video:
-            return video.stamp
-    except (InputError, FileNotFoundError):
-        return None
+from ..io.depth import pair_depth
+from ..io.formats import is_video
+from ..io.images import frame_count, open_image, upright_size
+from ..io.levels import white_levels
+from .inputs import Report, find_inputs
 
 
 @dataclass(eq=False)
 class Job:
-    """`source` was found in the folder `root`. `name` is its output's relative path, without the last suffix."""
+    """`source` was found in the folder `root`. `name` is its output's relative path, without the last suffix.
+
+    A picture has `frames` of `size` (H, W), in which `white` is white. An animation is shown `plays` times, or for
+    ever if that is 0.
+    """
 
     source: Path
     root: Path
     name: Path
+    size: tuple[int, int] = (0, 0)
+    frames: int = 1
+    plays: int | None = None
+    white: float | None = None
+    depth: Path | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.source, self.depth] if self.depth else [self.source]
+
+    @property
+    def is_still(self) -> bool:
+        return self.frames == 1 and not is_video(self.source)
 
 
-def find_jobs(inputs: Iterable[Path], out: Path, report: Callable[[Path, Exception], None]) -> list[Job]:
-    """One job for each file, however often it is named. Inputs that give none are reported."""
-    jobs: dict[Path, Job] = {}
-    for given in inputs:
-        try:
-            root, files = (given, _folder_files(given, out)) if given.is_dir() else (given.parent, [given])
-            if not given.exists():
-                raise InputError(f"{given} does not exist: check the path.")
-        except (InputError, OSError) as error:
-            report(given, error)
-            continue
-        for file in files:
-            job = Job(file, root, file.relative_to(root).with_suffix(""))
-            jobs.setdefault(file.parent.resolve() / file.name, job)
-    _tell_apart(list(jobs.values()))
-    return list(jobs.values())
+def find_jobs(
+    inputs: Iterable[Path], out: Path, report: Report, others: Iterable[Path] = ()
+) -> tuple[list[Job], list[Path]]:
+    """A job for each input that `find_inputs` gives, and the files that it skips."""
+    sources, skipped = find_inputs(inputs, out, report, others)
+    jobs = [Job(file, root, file.relative_to(root).with_suffix("")) for file, root in sources.items()]
+    _tell_apart(jobs)
+    return jobs, skipped
 
 
-def _folder_files(folder: Path, out: Path) -> list[Path]:
-    files, out = list_files(folder, _SUFFIXES, recursive=True), out.resolve()
-    if out.is_relative_to(folder.resolve()):  # An earlier run's outputs are no inputs.
-        files = [file for file in files if not (file.resolve().is_relative_to(out) and read_stamp(file))]
-    if not files:
-        raise InputError(f"{folder} holds no pictures or videos: name a folder that does.")
-    return files
+def portable_name(path: Path) -> str:
+    """Equal for paths that would be one file on some file system."""
+    return unicodedata.normalize("NFC", str(path)).casefold()
 
 
 def _key(job: Job) -> tuple[str, bool]:
-    """Equal for outputs that would be one file on some file system."""
-    return unicodedata.normalize("NFC", str(job.name)).casefold(), is_video(job.source)
+    return portable_name(job.name), is_video(job.source)
+
+
+def _groups(jobs: Iterable[Job], key: Callable[[Job], object]) -> list[list[Job]]:
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[key(job)].append(job)
+    return list(groups.values())
 
 
 def _clashes(jobs: Sequence[Job]) -> list[list[Job]]:
-    groups = defaultdict(list)
-    for job in jobs:
-        groups[_key(job)].append(job)
-    return [group for group in groups.values() if len(group) > 1]
+    return [group for group in _groups(jobs, _key) if len(group) > 1]
 
 
 def _tell_apart(jobs: Sequence[Job]) -> None:
@@ -95,3 +87,52 @@ def _tell_apart(jobs: Sequence[Job]) -> None:
         while _key(job) in taken:
             job.name = Path(f"{name}-{next(numbers)}")
         taken.add(_key(job))
+
+
+def survey(jobs: Sequence[Job], white: float | None, report: Report) -> list[Job]:
+    """The jobs, with what their headers state and their folder's white. Those that stay ambiguous are reported."""
+    refused = set()
+
+    def refuse(source: Path, error: InputError) -> None:
+        refused.add(source)
+        report(source, error)
+
+    for group in _groups((job for job in jobs if not is_video(job.source)), lambda job: job.source.parent):
+        levels = white_levels([job.source for job in group], white, "--white-level", refuse)
+        for job in group:
+            job.white = levels.get(job.source)
+            with suppress(InputError), open_image(job.source) as image:  # Reading it will report it.
+                job.size, job.frames = upright_size(image), frame_count(image)
+                if job.frames > 1 and image.format not in ("TIFF", "HEIF"):
+                    loops = image.info.get("loop", int(image.format != "AVIF"))
+                    # GIF counts the repeats, and the others count the plays.
+                    job.plays = loops + bool(image.format == "GIF" and image.info.get("loop"))
+    return [job for job in jobs if job.source not in refused]
+
+
+def with_depth(jobs: Sequence[Job], depth: Path, report: Report) -> list[Job]:
+    """The jobs that have a map in the folder `depth`, which is laid out as the inputs are. The others are reported."""
+
+    def pair(group: Sequence[Job]) -> None:
+        try:
+            files = pair_depth([job.source for job in group], folder_of(group[0]))
+        except InputError as error:
+            if len(group) == 1:
+                return report(group[0].source, error)
+            # Halving finds the faulty ones without listing the folder for every picture.
+            pair(group[::2])
+            return pair(group[1::2])
+        for job in group:
+            job.depth = files[job.source]
+
+    def folder_of(job: Job) -> Path:
+        return depth / job.source.parent.relative_to(job.root)
+
+    if not depth.is_dir():
+        raise InputError(f"{depth} is not a folder of depth maps: check the path.")
+    for job in jobs:
+        if not job.is_still:
+            report(job.source, InputError("A file of several frames takes no depth maps: save them as pictures."))
+    for group in _groups((job for job in jobs if job.is_still), folder_of):
+        pair(group)
+    return [job for job in jobs if job.depth]

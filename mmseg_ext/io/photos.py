@@ -162,15 +162,3 @@ def _dpi(image: Image.Image) -> tuple[float, float] | None:
     if not all(math.isfinite(value) and 1 < value < 65536 for value in (across, down)):
         return None
     return (down, across) if orientation(image) >= 5 else (across, down)
-
-
-def write_stamped_png(path: StrPath, image: Image.Image, stamp: str) -> None:
-    from .saving import save_picture
-
-    save_picture(path, image, stamp=stamp)
-
-
-def read_png_stamp(path: StrPath) -> str:
-    with open_image(path) as image:
-        image.verify()
-        return image.info.get("mmseg-ext", "")

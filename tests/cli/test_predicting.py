@@ -8,7 +8,8 @@ import pytest
 import torch
 from PIL import Image, ImageCms
 
-from mmseg_ext.apis import EdgeInferencer
+from mmseg_ext.apis import EdgeInferencer, MaskInferencer
+from mmseg_ext.apis.batch import Batch, Output
 from mmseg_ext.io.photos import to_photo
 from mmseg_ext.models import EdgeDetector
 from tests.support import run_tool, write_bsds, write_masks
@@ -150,9 +151,9 @@ def test_a_picture_that_the_model_fails_on_costs_only_itself(tmp_path, capsys):
 
 
 def test_a_large_photo_is_read_only_once_the_others_are_written(tmp_path, monkeypatch):
-    def read(path):
+    def read(path, white):
         present[path.name] = names(tmp_path / "out")
-        return to_photo(path)
+        return to_photo(path, white)
 
     present = {}
     monkeypatch.setattr("mmseg_ext.apis.batch._OVERLAPPED_PIXELS", 48 * 64)
@@ -161,6 +162,19 @@ def test_a_large_photo_is_read_only_once_the_others_are_written(tmp_path, monkey
         photo(tmp_path / "in" / name, shape=(side, 64))
     assert edges("in", "-o", "out") == 0
     assert present == {"c.jpg": [], "a.jpg": ["c.png"], "b.jpg": ["a.png", "c.png"]}
+
+
+@pytest.mark.parametrize("task", ["edges", "mask"])
+def test_batches_give_the_maps_of_single_pictures(task, tmp_path):
+    for seed in range(5):
+        photo(tmp_path / f"in/{seed}.jpg", seed, (48, 64) if seed % 2 else (64, 48))
+    infer = (EdgeInferencer if task == "edges" else MaskInferencer)(*tiny_model(task))
+    infer.batch_size = 4
+    with mock.patch.object(infer, "predict_batch", wraps=infer.predict_batch) as passes:
+        Batch(infer, [Output("to_image", {})], tmp_path / "out").run([tmp_path / "in"])
+    assert [len(call.args[0]) for call in passes.call_args_list] == [2, 3]
+    for seed in range(5):
+        np.testing.assert_allclose(pixels(f"out/{seed}.png").astype(int), infer(f"in/{seed}.jpg").to_image(), atol=1)
 
 
 def test_several_granularities_cost_one_pass(tmp_path, map_of):

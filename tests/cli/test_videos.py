@@ -1,48 +1,17 @@
-from fractions import Fraction
-
 import av
 import numpy as np
 import pytest
 
 from mmseg_ext.apis import EdgeInferencer, MaskInferencer
-from tests.support import scene
 from tests.tiny_models import edges, mask, names, tiny_model
-
-NTSC = Fraction(30000, 1001)
-
-
-def write_clip(path, shape=(48, 64), ticks=range(5), rate=NTSC, turn=0, **options):
-    with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream("libx264", rate)
-        stream.height, stream.width, stream.pix_fmt = *shape, "yuv444p"
-        if turn:
-            stream.set_display_rotation(turn)
-        for seed, tick in enumerate(ticks):
-            frame = av.VideoFrame.from_ndarray(scene(seed, shape)[0], format="rgb24")
-            frame.pts = tick
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path
-
-
-def read_clip(path, layout="rgb24"):
-    """Frames as they are stored, their times, and the mean rate."""
-    with av.open(str(path)) as container:
-        frames = list(container.decode(video=0))
-        arrays = [frame.to_ndarray(format=layout) for frame in frames]
-        return arrays, [frame.time for frame in frames], container.streams.video[0].average_rate
-
-
-def assert_near(frames, expected, levels):
-    assert np.shape(frames) == np.shape(expected)
-    assert np.abs(np.subtract(frames, expected, dtype=float)).mean() < levels
+from tests.video_files import NTSC, assert_near, read_clip, write_clip
 
 
 @pytest.mark.parametrize(
     ("name", "shape", "turn"), [("a.mp4", (48, 64), 0), ("a.MOV", (48, 64), -90), ("a.avi", (45, 63), 0)]
 )
 def test_a_video_gives_its_upright_maps_at_its_rate(name, shape, turn, tmp_path):
-    clip = write_clip(tmp_path / name, shape, turn=turn)
+    clip = write_clip(tmp_path / name, shape, adjust=lambda stream: turn and stream.set_display_rotation(turn))
     assert edges(clip, "-o", tmp_path / "out") == 0
     maps, times, rate = read_clip(tmp_path / "out/a.mp4")
     results = EdgeInferencer(*tiny_model("edges"))([np.rot90(frame, turn // 90) for frame in read_clip(clip)[0]])
