@@ -22,7 +22,12 @@ train_pipeline = [
     dict(type="RandomFlip", prob=0.5),
     dict(type="PackInputs"),
 ]
-test_pipeline = [dict(type="LoadImage"), dict(type="Squash", size=448), dict(type="LoadMask"), dict(type="PackInputs")]
+test_pipeline = [
+    dict(type="LoadImageFromFile", _scope_="mmseg_ext"),
+    dict(type="Squash", size=448),
+    dict(type="LoadMask"),
+    dict(type="PackInputs"),
+]
 tta_pipeline = [
     dict(type="LoadImage"),
     dict(

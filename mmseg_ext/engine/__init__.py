@@ -10,6 +10,7 @@ from . import (
     resume_hook,
     schedulers,
     settings_hook,
+    time_limit_hook,
     visualization_hook,
     visualizer,
 )

@@ -11,7 +11,6 @@ from mmseg.registry import HOOKS
 
 from ..errors import InputError
 from ..io.files import StrPath
-from . import schedulers  # noqa: F401
 
 
 def in_folder(folder: StrPath, recorded: str) -> Path:

@@ -10,6 +10,7 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 
 from ..errors import InputError
+from ..stack import import_stock_datasets
 from .distributed import allow_cpu_processes, leave_process_group
 from .memory import keep_freed_memory
 from .runner import QuietRunner
@@ -33,6 +34,9 @@ def one_line(error: Exception) -> str:
 
 def run_stock_tool(name: str) -> None:
     """Run mmseg's `tools/<name>.py` on this process's arguments. Bad input or a full disk ends it with one line."""
+    from . import cpu_amp, restricted_loading  # noqa: F401 (they hold for stock configs too)
+
+    import_stock_datasets()
     allow_cpu_processes()
     keep_freed_memory()
     try:

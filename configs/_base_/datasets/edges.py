@@ -1,5 +1,9 @@
 # What all edge datasets share. Images are tested at their own size.
-test_pipeline = [dict(type="LoadImage"), dict(type="LoadEdgeLabels"), dict(type="PackInputs")]
+test_pipeline = [
+    dict(type="LoadImageFromFile", _scope_="mmseg_ext"),
+    dict(type="LoadEdgeLabels"),
+    dict(type="PackInputs"),
+]
 tta_pipeline = [
     dict(type="LoadImage"),
     dict(

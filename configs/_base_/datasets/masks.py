@@ -22,7 +22,7 @@ train_pipeline = [
 ]
 # The mask is loaded after the resize, so that it is scored at its own resolution.
 test_pipeline = [
-    dict(type="LoadImage"),
+    dict(type="LoadImageFromFile", _scope_="mmseg_ext"),
     dict(type="Squash", size=size),
     add_depth,
     dict(type="LoadMask"),

@@ -1,2 +1,3 @@
+from .dice import BCEDiceLoss
 from .edge import BalancedBCELoss, DifferLoss, GuideLoss
 from .structure import StructureLoss

@@ -1,3 +1,4 @@
+from .detail import DetailMaskSegmentor
 from .distilled import DistilledEdgeDetector
 from .edge import EdgeDetector
 from .mask import MaskSegmentor

@@ -1,0 +1,50 @@
+import math
+
+import pytest
+import torch
+from mmengine import Config
+from mmengine.registry import DefaultScope
+from mmengine.structures import PixelData
+from mmseg.registry import MODELS
+from mmseg.structures import SegDataSample
+
+from mmseg_ext.models.losses import BCEDiceLoss
+from tests.support import REPOSITORY, tiny
+
+
+@pytest.fixture
+def model():
+    cfg = tiny(Config.fromfile(REPOSITORY / "configs/bed_sam2/rgb_hierat_duts.py").model)
+    cfg.update(type="DetailMaskSegmentor", test_cfg=dict(mode="slide", crop_size=(64, 64), stride=(48, 48)))
+    cfg.decode_head.loss_decode = dict(type="BCEDiceLoss")
+    torch.manual_seed(0)
+    with DefaultScope.overwrite_default_scope("mmseg"):
+        built = MODELS.build(cfg)
+    built.init_weights()
+    return built
+
+
+def test_it_learns_lines_of_one_pixel(model):
+    labels = torch.zeros(2, 1, 32, 32)
+    labels[0, 0, [5, 14, 23]] = labels[1, 0, :, 10] = 1
+    images = (2 * labels - 1).expand(-1, 3, -1, -1)
+    samples = [SegDataSample(gt_sem_seg=PixelData(data=label)) for label in labels]
+    optimiser = torch.optim.Adam(model.detail.parameters(), 0.03)
+    for _ in range(20):
+        sum(model(images, samples, "loss").values()).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    assert torch.equal(model(images) > 0, labels > 0)
+
+
+@pytest.mark.parametrize("shape", [(100, 75), (20, 130)])
+def test_windows_cover_a_picture_of_any_size_without_seams(model, shape):
+    (sample,) = model.eval()(torch.randn(1, 3, *shape), None, "predict")
+    # Before training, every window gives the same constant.
+    assert sample.seg_logits.shape == shape and sample.seg_logits.data.std() < 1e-6
+
+
+def test_the_loss_pools_the_batch_and_ignores_void():
+    labels = torch.tensor([[[1.0, 0, 255]], [[0, 0, 255]]])
+    logits = torch.tensor([[[[0.0, 0, 9]]], [[[0, 0, -9]]]])
+    assert BCEDiceLoss()(logits, labels).item() == pytest.approx(math.log(2) + 1 - (2 * 0.5 + 1) / (2 + 1 + 1))
