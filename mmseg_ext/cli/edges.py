@@ -38,6 +38,12 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         "--threshold", type=float, metavar="P", help="0 to 1; lower keeps more strokes (default: the model's)"
     )
     parser.add_argument("--invert", action="store_true", help="dark lines on white")
+    parser.add_argument(
+        "--format",
+        choices=("png", "webp", "jpg", "svg"),
+        default="png",
+        help="svg is the line drawing as black curves (default: %(default)s)",
+    )
     detail = parser.add_mutually_exclusive_group()
     detail.add_argument(
         "--resolution", type=int, metavar="N", help="the model sees at most N x N pixels' worth (default: the model's)"
@@ -50,6 +56,10 @@ def _drawing(args: argparse.Namespace) -> tuple[str, str, dict[str, Any]]:
     """The kind of output, and the result's method that makes it, with its options."""
     strokes = dict(width=args.width, threshold=args.threshold)
     check_stroke_options(**strokes)
+    if args.format == "svg":
+        if args.thin:
+            raise InputError("An SVG holds a line drawing, which has no grey: leave --thin out, or give --width 1.")
+        return "lines", "to_svg", strokes
     if args.lines:
         return "lines", "to_image", dict(lines=True, invert=args.invert, **strokes)
     if args.width or args.threshold:
@@ -58,13 +68,15 @@ def _drawing(args: argparse.Namespace) -> tuple[str, str, dict[str, Any]]:
 
 
 def run(args: argparse.Namespace) -> int:
-    _, method, options = _drawing(args)
+    kind, method, options = _drawing(args)
     from ..apis import EdgeInferencer
-    from ..apis.batch import Output
+    from ..apis.outputs import Output
 
     levels = dict.fromkeys(args.granularity or [None])
     outputs = [
-        Output(method, dict(granularity=level, **options), f"alpha_{level}" if len(levels) > 1 else "")
+        Output(
+            method, dict(granularity=level, **options), f"alpha_{level}" if len(levels) > 1 else "", args.format, kind
+        )
         for level in levels
     ]
     inferencer = EdgeInferencer(**model_arguments(args), resolution=args.resolution, tiles=args.tiles)
