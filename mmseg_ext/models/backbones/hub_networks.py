@@ -22,6 +22,27 @@ class HubNetwork(nn.Module):
     fixed_size: Sequence[int] | None = None
     missing: frozenset[str] = frozenset()
 
+    def mark_frozen(self) -> None:
+        """Call once the weights have become unsaved buffers."""
+        for module in list(self.modules()):
+            if hasattr(module, "track_running_stats"):
+                module.track_running_stats = False  # Or it would look for its step count in checkpoints.
+            elif hasattr(module, "config_class"):
+                module.placeholder = _Placeholder()
+
+
+class _Placeholder(nn.Module):
+    """An empty, unsaved parameter: `transformers` reads a model's device and dtype from its first one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.empty = nn.Parameter(torch.empty(0), requires_grad=False)
+
+    def _save_to_state_dict(self, *args: Any) -> None:
+        pass
+
+    _load_from_state_dict = _save_to_state_dict
+
 
 def load_network(folder: Path, out_indices: Sequence[int] | None) -> HubNetwork:
     try:

@@ -69,6 +69,8 @@ class PretrainedBackbone(Backbone):
         self.fingerprint = digest([], " ".join(sorted(map(_digest, used.values()))))[:32]
         self._accept_channels(in_channels, extra_channel_gain)
         self.apply_tuning(lora, unused)
+        if tuning != "full":
+            self.network.mark_frozen()
         for layer in lora_layers(self).values():
             layer.register_buffer(_BASE_DIGEST, text.to_tensor(_digest(layer.base_layer.weight)))
         self.train()
@@ -147,7 +149,7 @@ class ParallelBackbones(nn.Module):
 
     def __init__(self, backbones: Sequence[dict]) -> None:
         super().__init__()
-        self.backbones = nn.ModuleList(map(MODELS.build, backbones))
+        self.backbones = nn.ModuleList([MODELS.build(backbone) for backbone in backbones])
 
     @property
     def in_channels(self) -> int:
