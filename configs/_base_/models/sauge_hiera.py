@@ -12,7 +12,7 @@ model = dict(
     neck=dict(_delete_=True, type="PyramidSideNetwork", in_channels=[96, 192, 384, 768]),
     decode_head=dict(
         channels=4,
-        # Dearer false edges leave the coarse map only the main outlines. With equal weights, the three look alike.
+        # A high false-positive weight leaves the coarse map the main outlines. With equal ones, the three look alike.
         loss_side=[
             dict(type="BalancedBCELoss", loss_weight=0.25, background_weight=14),
             dict(type="BalancedBCELoss", loss_weight=0.35, background_weight=4),

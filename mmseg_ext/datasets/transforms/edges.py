@@ -50,13 +50,12 @@ class RandomEdgeView(BaseTransform):
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         matrix, size = self._draw_view(*results["img"].shape[:2])
-        exact = np.array_equal(matrix, np.rint(matrix)) and np.abs(matrix[:, :2]).sum() == 2
-        results["img"] = _warp_image(results["img"], matrix, size, exact)
+        results["img"] = warp_image(results["img"], matrix, size)
         results["img_shape"] = size
         if (edges := results.get("gt_edges")) is not None:
             results["gt_edges"] = (
-                np.stack([_warp_image(plane, matrix, size, exact) for plane in edges])
-                if exact
+                np.stack([warp_image(plane, matrix, size) for plane in edges])
+                if _copies_pixels(matrix)
                 else warp_edges(edges, matrix, size)
             )
         return results
@@ -93,7 +92,13 @@ def _largest_rectangle(sides: np.ndarray, cos: float, sin: float) -> np.ndarray:
     return (sides * cos - sides[::-1] * sin) / (cos * cos - sin * sin)
 
 
-def _warp_image(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], exact: bool) -> np.ndarray:
+def _copies_pixels(matrix: np.ndarray) -> bool:
+    return np.array_equal(matrix, np.rint(matrix)) and np.abs(matrix[:, :2]).sum() == 2
+
+
+def warp_image(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Move an image by a 2 x 3 matrix of pixel centres (x, y), to `size` (H, W)."""
+    interpolation = cv2.INTER_NEAREST if _copies_pixels(matrix) else cv2.INTER_LINEAR
     scale = math.hypot(*matrix[0, :2])
     if scale < 0.5:  # Bilinear sampling alone would skip pixels.
         sides = np.array(image.shape[1::-1])
@@ -101,7 +106,6 @@ def _warp_image(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], ex
         image = cv2.resize(image, shrunk.tolist(), interpolation=cv2.INTER_AREA)
         ratios = sides / shrunk
         matrix = np.column_stack([matrix[:, :2] * ratios, matrix @ (*(ratios - 1) / 2, 1)])
-    interpolation = cv2.INTER_NEAREST if exact else cv2.INTER_LINEAR
     return cv2.warpAffine(image, matrix, size[::-1], flags=interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 

@@ -22,8 +22,37 @@ def _up(in_channels: int, out_channels: int) -> nn.Sequential:
     return nn.Sequential(conv(in_channels, 4 * out_channels, 1), nn.PixelShuffle(2))
 
 
+class TopDownDecoder(BaseModule):
+    """Merges a pyramid, finest level first, into one map of twice the finest level's size."""
+
+    def __init__(
+        self,
+        in_channels: Sequence[int],
+        widths: Sequence[int],
+        out_channels: int,
+        dropout: float,
+        init_cfg: dict | None = None,
+    ) -> None:
+        super().__init__(init_cfg)
+        self.laterals = nn.ModuleList(
+            nn.Sequential(ChannelNorm(channels), nn.Dropout2d(dropout), conv(channels, width, 1))
+            for channels, width in zip(in_channels, widths, strict=True)
+        )
+        self.blocks = nn.ModuleList(_Residual(width) for width in widths)
+        self.ups = nn.ModuleList(_up(*pair) for pair in zip(widths, (out_channels, *widths), strict=False))
+
+    def decode(self, features: Sequence[Tensor]) -> Tensor:
+        maps = None
+        for level in reversed(range(len(features))):
+            lateral = self.laterals[level](features[level])
+            maps = lateral if maps is None else lateral + resize(maps, lateral.shape[2:])
+            maps = self.ups[level](self.blocks[level](maps))
+        assert maps is not None
+        return maps
+
+
 @MODELS.register_module()
-class PyramidSideNetwork(BaseModule):
+class PyramidSideNetwork(TopDownDecoder):
     """Decodes a pyramid from the top down, then places the edges with the image's own pixels.
 
     No layer pools statistics over the image, so crops, tiles and whole images are treated alike.
@@ -36,6 +65,8 @@ class PyramidSideNetwork(BaseModule):
         dropout: The share of the backbone's channels dropped in training.
     """
 
+    takes_images = True
+
     def __init__(
         self,
         in_channels: Sequence[int],
@@ -45,24 +76,12 @@ class PyramidSideNetwork(BaseModule):
         dropout: float = 0.1,
         init_cfg: dict | None = None,
     ) -> None:
-        super().__init__(init_cfg)
-        self.laterals = nn.ModuleList(
-            nn.Sequential(ChannelNorm(channels), nn.Dropout2d(dropout), conv(channels, width, 1))
-            for channels, width in zip(in_channels, widths, strict=True)
-        )
-        self.blocks = nn.ModuleList(_Residual(width) for width in widths)
-        self.ups = nn.ModuleList(_up(*pair) for pair in zip(widths, (pixel_width, *widths), strict=False))
+        super().__init__(in_channels, widths, pixel_width, dropout, init_cfg)
         self.pixels = conv(3, pixel_width, 3)
         self.refine = nn.Sequential(nn.GELU(), conv(pixel_width, pixel_width, 3), nn.GELU())
         self.sides = conv(pixel_width, 3 * out_channels, 3)
 
     def forward(self, features: Sequence[Tensor], images: Tensor) -> tuple[Tensor, ...]:
         """Three maps (B, out_channels, H, W) for images (B, 3, H, W)."""
-        maps = None
-        for level in reversed(range(len(features))):
-            lateral = self.laterals[level](features[level])
-            maps = lateral if maps is None else lateral + resize(maps, lateral.shape[2:])
-            maps = self.ups[level](self.blocks[level](maps))
-        assert maps is not None
         pixels = self.pixels(channels_last(images[:, :3]))
-        return self.sides(self.refine(pixels + resize(maps, pixels.shape[2:]))).chunk(3, 1)
+        return self.sides(self.refine(pixels + resize(self.decode(features), pixels.shape[2:]))).chunk(3, 1)

@@ -42,6 +42,8 @@ class SideTransferNetwork(BaseModule):
         in_index: Where the three inputs are among the backbone's outputs.
     """
 
+    takes_images = True
+
     def __init__(
         self,
         in_channels: Sequence[int] = (768, 256, 32),

@@ -3,13 +3,13 @@
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from mmengine.structures import PixelData
 from mmseg.registry import MODELS
 from mmseg.structures import SegDataSample
 from mmseg.utils import OptSampleList, SampleList, add_prefix
 from torch import Tensor
 
+from ..resizing import resize
 from .base import FusingSegmentor
 from .tiles import predict_in_tiles
 
@@ -22,11 +22,18 @@ def same_size_batches(inputs: Images) -> list[Tensor]:
     return [inputs] if isinstance(inputs, Tensor) else [image[None] for image in inputs]
 
 
-def _resize(maps: Tensor, size: Any) -> Tensor:
-    if tuple(maps.shape[2:]) == tuple(size):
-        return maps
-    shrinking = size[0] < maps.shape[2] or size[1] < maps.shape[3]
-    return F.interpolate(maps, tuple(size), mode="bilinear", antialias=shrinking)
+def _with_edge_classes(sample: SegDataSample) -> SegDataSample:
+    """Stock heads learn from `gt_sem_seg`, for which the medium label stands in."""
+    if "gt_sem_seg" not in sample:
+        sample = sample.clone()
+        sample.gt_sem_seg = PixelData(data=sample.gt_sides.data[1:2].long())
+    return sample
+
+
+def _leave_out_unused_refiner(model: "EdgeDetector", state_dict: dict, prefix: str, _: dict) -> None:
+    if not model.refines:
+        for key in [key for key in state_dict if key.startswith(f"{prefix}refiner.")]:
+            del state_dict[key]
 
 
 @MODELS.register_module()
@@ -36,31 +43,77 @@ class EdgeDetector(FusingSegmentor):
     Args:
         backbone_scale: The backbone sees the image enlarged by this, to the nearest multiples of 32. None
             leaves resizing to the backbone.
-        test_cfg: In mode "whole", an image of more than `resolution` squared pixels is shrunk to that many.
-            Mode "slide" takes `crop_size`, `stride` and `feather`, and keeps the image's own scale.
+        refiner: Such as `EdgeRefiner`, which redraws the head's maps. A checkpoint that has none leaves it unused.
+        test_cfg: In mode "whole", the backbone gets an image of more than `resolution` squared pixels shrunk to that
+            many, and a refiner gets up to `refiner_zoom` times those sides. Mode "slide" takes `crop_size`, `stride`
+            and `feather`, and keeps the image's own scale.
     """
 
-    def __init__(self, backbone_scale: float | None = None, **kwargs: Any) -> None:
+    def __init__(self, backbone_scale: float | None = None, refiner: dict | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.backbone_scale = backbone_scale
         self.test_cfg.setdefault("resolution", 1024)
+        self.refiner: Any = None
+        if refiner:
+            widths = [shape.channels for shape in getattr(self.backbone, "output_shapes", ())]
+            self.refiner = MODELS.build(refiner, default_args=dict(in_channels=widths))
+        self.refines = bool(refiner)
+        self._register_state_dict_hook(_leave_out_unused_refiner)
 
-    def _run(self, images: Tensor) -> tuple[Tensor, Tensor | None]:
-        """Logits (B, 4, H, W), and SAM's count of mask edges where the backbone gives one."""
-        enlarged = images
-        if self.backbone_scale:
-            size = [32 * max(1, round(side * self.backbone_scale / 32)) for side in images.shape[2:]]
-            enlarged = _resize(images, size)
-        features = self.backbone(enlarged)
-        return self.decode_head(self.neck(features, images)), getattr(features, "edge_count", None)
+    def _load_from_state_dict(self, state_dict: dict, prefix: str, *args: Any) -> None:
+        if self.refiner is not None:
+            self.refines = any(key.startswith(f"{prefix}refiner.") for key in state_dict)
+        super()._load_from_state_dict(state_dict, prefix, *args)
+        if self.refiner is not None and not self.refines:
+            state_dict.update(self.refiner.state_dict(prefix=f"{prefix}refiner."))
+
+    def backbone_size(self, size: Any) -> Any:
+        """The height and width at which the backbone gets an image of this height and width."""
+        if not self.backbone_scale:
+            return size
+        return [32 * max(1, round(int(side) * self.backbone_scale / 32)) for side in size]
+
+    def _features(self, images: Tensor) -> tuple[Any, Any]:
+        """The outputs of the backbone and of the neck."""
+        pyramid = self.backbone(resize(images, self.backbone_size(images.shape[2:])))
+        if not self.with_neck:
+            return pyramid, pyramid
+        return pyramid, self.neck(pyramid, images) if getattr(self.neck, "takes_images", False) else self.neck(pyramid)
+
+    def extract_feat(self, inputs: Tensor) -> Any:
+        return self._features(inputs)[1]
+
+    def _run(self, images: Tensor) -> tuple[Any, Any, Tensor]:
+        """The outputs of the backbone and of the neck, and the head's logits (B, 4, H, W)."""
+        pyramid, features = self._features(images)
+        return pyramid, features, resize(self.decode_head(features), images.shape[2:])
+
+    def _refine(self, images: Tensor, logits: Tensor, pyramid: Any) -> Tensor:
+        return self.refiner(images, logits, pyramid) if self.refines else logits
 
     def _forward(self, inputs: Tensor, data_samples: OptSampleList = None) -> Tensor:
-        return self._run(inputs)[0]
+        pyramid, _, logits = self._run(inputs)
+        return self._refine(inputs, logits, pyramid)
 
     def loss(self, inputs: Images, data_samples: SampleList) -> dict[str, Tensor]:
-        outputs = [self._run(images) for images in same_size_batches(inputs)]
-        logits = [one for batch, _ in outputs for one in batch]
-        counts = [one for _, batch in outputs if batch is not None for one in batch]
+        logits: list[Tensor] = []
+        counts: list[Tensor] = []
+        losses: dict[str, Any] = {}
+        for images in same_size_batches(inputs):
+            pyramid, features, batch = self._run(images)
+            if self.with_auxiliary_head:
+                samples = [_with_edge_classes(one) for one in data_samples[len(logits) : len(logits) + len(images)]]
+                for name, loss in self._auxiliary_head_forward_train(features, samples).items():
+                    losses[name] = losses.get(name, 0) + loss * (len(images) / len(data_samples))
+            logits.extend(self._refine(images, batch, pyramid).unbind())
+            if (count := getattr(pyramid, "edge_count", None)) is not None:
+                counts.extend(count.unbind())
+        return {**self._decode_losses(inputs, logits, data_samples, counts), **losses}
+
+    def _decode_losses(
+        self, inputs: Images, logits: list[Tensor], data_samples: SampleList, counts: list[Tensor]
+    ) -> dict[str, Tensor]:
+        """For each image's logits (4, H, W) and, where the backbone gives one, SAM's count of mask edges."""
         return add_prefix(self.decode_head.loss_by_feat(logits, data_samples, counts), "decode")
 
     def probabilities(self, images: Tensor) -> Tensor:
@@ -83,15 +136,24 @@ class EdgeDetector(FusingSegmentor):
         return samples
 
     def working_scale(self, size: tuple[int, ...]) -> float:
-        """What an image of this height and width is shrunk by for prediction."""
-        return 1 if self.test_cfg.mode == "slide" else min(1, self.test_cfg.resolution / (size[0] * size[1]) ** 0.5)
+        """The scale at which the maps of an image of this height and width are drawn."""
+        if self.test_cfg.mode == "slide":
+            return 1
+        return min(1, self._backbone_shrink(size) * (self.test_cfg.get("refiner_zoom", 1) if self.refines else 1))
+
+    def _backbone_shrink(self, size: tuple[int, ...]) -> float:
+        return min(1, self.test_cfg.resolution / (size[0] * size[1]) ** 0.5)
 
     def _infer(self, images: Tensor, original_size: tuple[int, ...]) -> Tensor:
         cfg = self.test_cfg
         if cfg.mode == "slide":
             maps = predict_in_tiles(self.probabilities, images, cfg.crop_size, cfg.stride, cfg.get("feather", False))
-        else:
-            # From the original size, so that the scales of test-time augmentation stay apart.
-            scale = self.working_scale(original_size)
-            maps = self.probabilities(_resize(images, [max(1, round(side * scale)) for side in images.shape[2:]]))
-        return _resize(maps, original_size)
+            return resize(maps, original_size)
+        # From the original size, so that the scales of test-time augmentation stay apart.
+        drawn_size, seen_size = (
+            [max(1, round(int(side) * scale)) for side in images.shape[2:]]
+            for scale in (self.working_scale(original_size), self._backbone_shrink(original_size))
+        )
+        images = resize(images, drawn_size)
+        pyramid, _, logits = self._run(resize(images, seen_size))
+        return resize(self._refine(images, logits, pyramid).sigmoid().contiguous(), original_size)

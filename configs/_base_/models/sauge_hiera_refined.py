@@ -1,0 +1,7 @@
+_base_ = "sauge_hiera.py"
+
+model = dict(
+    refiner=dict(type="EdgeRefiner", shift=0.85),
+    # Up to 1920 x 1080, lines are drawn on the photo's own pixels.
+    test_cfg=dict(refiner_zoom=1440 / 512),
+)
