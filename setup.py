@@ -4,6 +4,9 @@ from setuptools import find_packages, setup
 setup(
     packages=[*find_packages(include=["mmseg_ext*"]), "mmseg_ext.configs"],
     package_dir={"mmseg_ext.configs": "configs"},
-    package_data={"mmseg_ext": ["weights/*.safetensors"], "mmseg_ext.configs": ["**/*.py"]},
+    package_data={
+        "mmseg_ext": ["weights/*.safetensors", "apis/page/*.js", "apis/page/*.css", "apis/page/examples/*"],
+        "mmseg_ext.configs": ["**/*.py"],
+    },
     include_package_data=False,
 )

@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 import torch
-import transformers
 from safetensors.torch import save_file
 
 _FOLDER = tempfile.TemporaryDirectory()
@@ -39,6 +38,8 @@ def hub_folder(kind):
             config = dict(architecture=name, model_args=arguments, pretrained_cfg=settings)
             (folder / "config.json").write_text(json.dumps(config))
         else:
+            import transformers
+
             config = transformers.AutoConfig.for_model(kind, **_TRANSFORMERS[kind])
             transformers.AutoModel.from_config(config).save_pretrained(folder)
             (folder / "preprocessor_config.json").write_text(

@@ -14,6 +14,7 @@ from mmengine.runner import Runner
 from scipy.io import savemat
 
 from mmseg_ext.engine.visualizer import SoftMapVisualizer
+from tests.hub_models import hub_folder
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SAUGE = "sauge/sauge_vitb_bsds.py"
@@ -35,6 +36,9 @@ def tiny(model_cfg):
     elif backbone.type == "SAMViT":
         backbone.update(size=TINY_SAM, weights="random", out_indices=(0, 1, 2, 3))
         neck.update(in_channels=[32] * 4)
+    elif backbone.type in ("PretrainedBackbone", "ParallelBackbones"):
+        for part in backbone.get("backbones", [backbone]):
+            part.weights = str(hub_folder("timm" if "timm" in part.weights else "dinov2"))
     else:
         narrow_resnet = dict(stem_channels=8, base_channels=8, init_cfg=None)
         backbone.update(dict(size=TINY_HIERA, weights="random") if backbone.type == "Hiera" else narrow_resnet)

@@ -7,7 +7,7 @@ from mmengine.config import Config
 from mmseg.registry import MODELS
 
 from mmseg_ext.models.backbones import hiera, sam_modules
-from tests.support import REPOSITORY, last_checkpoint, run_tool, scene, tiny_config, write, write_bsds
+from tests.support import REPOSITORY, last_checkpoint, run_tool, scene, tiny_config, write, write_bsds, write_masks
 
 NAMES = sorted(path.name for path in (REPOSITORY / "configs/reuse").glob("*.py"))
 CROP = (32, 48)
@@ -30,12 +30,17 @@ def write_stock_sets(root):
 def generated_data(tmp_path, monkeypatch):
     write_bsds(tmp_path, count=1)
     write_stock_sets(tmp_path)
+    for name in ("DUTS-TR", "DUTS-TE"):
+        write_masks(tmp_path / name)
     monkeypatch.setenv("MMSEG_EXT_DATA", str(tmp_path))
 
 
 def small_crops(name, folder):
     if "bsds" in name:
         return tiny_config(f"reuse/{name}", folder)
+    if "duts" in name:
+        pipelines = {"train_dataloader.dataset.pipeline.3.size": 64, "test_dataloader.dataset.pipeline.1.size": 64}
+        return tiny_config(f"reuse/{name}", folder, val_cfg=None, val_dataloader=None, val_evaluator=None, **pipelines)
     options = {
         "model.data_preprocessor.size": CROP,
         "model.test_cfg": dict(crop_size=CROP, stride=(24, 32)),
@@ -50,18 +55,19 @@ def small_crops(name, folder):
 def test_trains_and_tests(name, tmp_path):
     trained = run_tool("train", config := small_crops(name, tmp_path))
     first, last = (torch.load(tmp_path / f"work/iter_{n}.pth", weights_only=True)["state_dict"] for n in (1, 2))
-    changed = {key.split(".")[0] for key, _ in trained.model.named_parameters() if not first[key].equal(last[key])}
-    assert changed >= {"backbone", "decode_head"}
+    learning = [key for key, parameter in trained.model.named_parameters() if parameter.requires_grad]
+    changed = {key.split(".")[0] for key in learning if not first[key].equal(last[key])}
+    assert changed >= ({"decode_head"} if name == "dinov2_side_bsds.py" else {"backbone", "decode_head"})
     # Distributed training would stop at a parameter that has no part in the loss.
-    assert len(trained.optim_wrapper.optimizer.state) == len(list(trained.model.parameters()))
+    assert len(trained.optim_wrapper.optimizer.state) == len(learning)
 
     tested = run_tool("test", config, last_checkpoint(config))
     torch.testing.assert_close(tested.model.state_dict(), trained.model.state_dict())
-    score = {"cityscapes": "aAcc", "objects": "Sm", "bsds": "ODS"}[name[:-3].split("_")[-1]]
+    score = {"cityscapes": "aAcc", "objects": "Sm", "duts": "Sm", "bsds": "ODS"}[name[:-3].split("_")[-1]]
     assert np.isfinite(tested.scores[score])
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if not name.startswith(("timm", "dinov2"))])
 def test_channels_fit_the_backbone_at_its_real_width(name):
     model = Config.fromfile(REPOSITORY / "configs/reuse" / name).model
     backbone = model.backbone

@@ -18,9 +18,10 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..io.checkpoints import publish_checkpoint
+    from ..apis.zoo import saved_settings
+    from ..io.checkpoints import publish_checkpoint, read_checkpoint
 
     if args.out.exists() and args.checkpoint.exists() and args.out.samefile(args.checkpoint):
         raise InputError(f"{args.out} is the checkpoint itself: name another file to write.")
-    publish_checkpoint(args.checkpoint, args.out)
+    publish_checkpoint(args.checkpoint, args.out, saved_settings(read_checkpoint(args.checkpoint)["meta"]))
     print(f"Wrote {args.out} ({args.out.stat().st_size / 1e6:.1f} MB).")

@@ -101,13 +101,14 @@ def _read_address(url: str, map_location: Any) -> dict[str, Any]:
         raise InputError(str(error).replace(str(path), url)) from None
 
 
-def publish_checkpoint(source: StrPath, target: StrPath) -> None:
-    """Write a checkpoint's weights, settings and class names alone, as half-precision safetensors."""
+def publish_checkpoint(source: StrPath, target: StrPath, settings: dict | None = None) -> None:
+    """Write a checkpoint's weights, class names and own or given settings alone, as half-precision safetensors."""
     if Path(target).suffix != ".safetensors":
         raise InputError(f"{target} must end in .safetensors.")
     checkpoint = read_checkpoint(source)
     tensors = {key: _halved(tensor) for key, tensor in checkpoint["state_dict"].items()}
     meta = {key: value for key, value in checkpoint["meta"].items() if key in ("dataset_meta", "settings")}
+    meta |= {"settings": settings} if settings else {}
     try:
         with atomic_path(target) as partial:
             partial.write_bytes(save(tensors, {"meta": json.dumps(meta)}))

@@ -12,6 +12,7 @@ from .backbones import (
 )
 from .decode_heads import GranularityHead, UNetHead
 from .losses import BalancedBCELoss, DifferLoss, GuideLoss, StructureLoss
+from .matting import MatteCascade, MatteRefiner
 from .necks import PyramidSideNetwork, RFBNeck, SideTransferNetwork
 from .preprocessor import ImagePreprocessor
 from .segmentors import DistilledEdgeDetector, EdgeDetector, MaskSegmentor, ProbabilityTTAModel

@@ -22,14 +22,15 @@ def python(*arguments):
 @pytest.mark.skipif(LITE, reason="with mmcv-lite, mmseg alone cannot import its models")
 def test_importing_the_plugin_changes_nothing_stock():
     report = json.loads(python(Path(__file__).with_name("stock_run.py")).stdout.splitlines()[-1])
-    # The wrapper is MMEngine's own wherever MMEngine has one.
-    assert report == dict(changed=["optim_wrapper/AmpOptimWrapper"], same_result=True)
+    assert report == dict(changed=[], same_result=True)
 
 
 def test_importing_is_quiet_and_leaves_the_heavy_libraries_for_later():
-    program = "import sys, mmengine.optim; old = set(sys.modules); import mmseg_ext; print(*set(sys.modules) - old)"
+    program = (
+        "import sys, mmengine.optim; old = set(sys.modules); import mmseg_ext, mmseg; print(*set(sys.modules) - old)"
+    )
     run = python("-c", program)
-    assert "mmseg.models" in run.stdout.split() and not HEAVY & set(run.stdout.split())
+    assert "mmseg_ext.evaluation.metrics" in run.stdout.split() and not HEAVY & set(run.stdout.split())
     assert "MultiScaleDeformableAttention" not in run.stderr
 
 
