@@ -58,8 +58,8 @@ def unsupported(path: object, kind: str) -> InputError:
 def read_header(file: IO[bytes], path: str) -> Image.Image:
     """What `Image.open` gives, without its pixel limit, which can only be raised for the whole process.
 
-    `info` gains `white` where the header states the value of white, and `deep_colour` where Pillow cannot give all
-    the bits of the pixels.
+    `info` gains `white` where the header states the value of white, `zero_is_white` where Pillow leaves a negative
+    as it is, and `deep_colour` where it cannot give all the bits of the pixels.
     """
     suffix, start = Path(path).suffix.lower(), file.read(32)
     file.seek(0)
@@ -71,6 +71,8 @@ def read_header(file: IO[bytes], path: str) -> Image.Image:
             _read_png_chunks(image, file)
         elif image.format == "PPM" and image.mode in ("I", "RGB"):
             _read_netpbm_depth(image)
+        elif image.format == "JPEG2000" and image.mode in ("RGB", "RGBA"):
+            _read_jpeg2000_depth(image, file)
         return image
     for signatures, kind in _UNSUPPORTED.items():
         if start.startswith(signatures):
@@ -126,6 +128,13 @@ def _read_netpbm_depth(image: Any) -> None:
         image.info["white"] = 65535
 
 
+def _read_jpeg2000_depth(image: Image.Image, file: IO[bytes]) -> None:
+    """The code stream's first segment holds the bits of a sample, less one."""
+    file.seek(0)
+    _, _, segment = file.read(1 << 16).partition(b"\xff\x4f\xff\x51")
+    image.info["deep_colour"] = segment[38:39] == b"\x0f"
+
+
 class _Tiff(TiffImagePlugin.TiffImageFile):
     """Pillow's reader, which here also opens pages of colour floats and of doubles, for OpenCV to decode."""
 
@@ -141,12 +150,14 @@ class _Tiff(TiffImagePlugin.TiffImageFile):
                 raise
             if isinstance(error, KeyError):
                 raise unsupported(self.filename, "a TIFF with a rare compression") from None
-            if bits < 16 or not (is_rgb or samples == 1):
-                raise unsupported(self.filename, f"a TIFF with {samples} channel(s) of {bits} bits") from None
+            if bits < 32 or not (is_rgb or samples == 1):
+                kind = f"{bits}-bit {'floats' if 3 in tags.get(Tag.SampleFormat, ()) else 'integers'}"
+                raise unsupported(self.filename, f"a TIFF with {samples} channel(s) of {kind}") from None
             self._mode, self.tile = {1: "F", 3: "RGB", 4: "RGBA"}[samples], []
             self.info.update(deep_colour=True, icc_profile=tags.get(Tag.InterColorProfile))
         if self.info["deep_colour"] and samples > 1 and tags.get(Tag.PlanarConfiguration) == 2:
             raise unsupported(self.filename, f"a TIFF with separate planes of {bits} bits")
+        self.info["zero_is_white"] = bits > 8 and tags.get(Tag.PhotometricInterpretation) == 0
         largest = max(tags.get(Tag.MaxSampleValue) or (2**bits - 1,))
         if 255 <= largest < 65535 and bits in (12, 16):
             self.info["white"] = largest

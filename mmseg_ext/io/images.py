@@ -184,7 +184,16 @@ def _decode_deep_colour(image: Any) -> np.ndarray:
     if not pages or pages[0].shape[:2] != image.size[::-1]:
         raise ValueError("its pixels cannot be decoded")
     samples = pages[0].astype(np.float32) if pages[0].dtype == np.float64 else pages[0]
-    return samples if samples.ndim == 2 else samples[..., [2, 1, 0, 3][: samples.shape[2]]]
+    if samples.ndim == 2:
+        return samples
+    # A TIFF's fourth channel is 0, of no meaning; 1, an alpha that the colours are multiplied by; or 2, a plain alpha.
+    (meaning,) = getattr(image, "tag_v2", {}).get(Tag.ExtraSamples) or (2,)
+    samples = samples[..., [2, 1, 0, 3][: samples.shape[2] if meaning else 3]]
+    if meaning == 1:
+        opaque = 1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max
+        opacity = np.maximum(samples[..., 3:] / np.float32(opaque), 1e-9)
+        samples[..., :3] = np.minimum(samples[..., :3] / opacity, opaque)
+    return samples
 
 
 def to_grey(image: Image.Image) -> np.ndarray:

@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -97,6 +98,15 @@ def to_photos(path: StrPath, white: float | None = None) -> Iterator[Photo]:
             yield replace(photo, milliseconds=frame.info.get("duration"))
 
 
+def photos_of(sources: Sequence[PhotoSource | Photo]) -> Iterator[Photo]:
+    """`to_photo` of each in turn, with white decided once for the files of each folder."""
+    paths = [Path(os.path.expanduser(x)) if isinstance(x, str | os.PathLike) else None for x in sources]  # noqa: PTH111
+    levels: dict[Path | None, float] = {}
+    for _, files in groupby(sorted(filter(None, paths), key=lambda path: path.parent), lambda path: path.parent):
+        levels.update(white_levels(files, option=_OPTION).items())
+    return (to_photo(source, levels.get(path)) for source, path in zip(sources, paths, strict=True))
+
+
 def to_rgb(image: Image.Image | np.ndarray) -> np.ndarray:
     """uint8 (H, W, 3), as a viewer shows it."""
     return to_photo(image).rgb
@@ -145,6 +155,8 @@ def _from_pillow(image: Image.Image, white: float | None, backdrop: Backdrop, pa
         photo = Photo(to_srgb(upright_array(image, np.asarray), "CMYK", profile))
     else:
         photo = from_samples(to_samples(image), backdrop, white, profile)
+    if image.info.get("zero_is_white"):
+        np.invert(photo.rgb, out=photo.rgb)
     return replace(photo, path=path, dpi=_dpi(image))
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from mmseg_ext.errors import InputError
 from mmseg_ext.io.levels import white_levels
-from mmseg_ext.io.photos import read_image, to_photo, to_photos
+from mmseg_ext.io.photos import photos_of, read_image, to_photo, to_photos
 from tests.picture_files import GREY, RGB, SRGB, png_chunk
 
 
@@ -47,12 +47,31 @@ def test_deep_alpha(tmp_path, opaque):
     assert_twin(photo.colours[GREY > 1][None], RGB[GREY > 1][None])
 
 
+@pytest.mark.parametrize(
+    ("values", "layout", "twin"),
+    [
+        (np.dstack([RGB * 128.0, np.full(GREY.shape, 2**15)]), dict(photometric="rgb", extrasamples=[1]), RGB),
+        (np.dstack([RGB * 257.0, 0 * GREY]), dict(photometric="rgb", extrasamples=[0]), RGB),
+        (~GREY * 257.0, dict(photometric="miniswhite"), GREY),
+    ],
+    ids=["premultiplied", "no alpha", "negative"],
+)
+def test_a_deep_tiff_says_what_its_values_mean(tmp_path, values, layout, twin):
+    tifffile.imwrite(tmp_path / "a.tif", values.astype(np.uint16), **layout)
+    assert_twin(to_photo(tmp_path / "a.tif").colours, twin)
+
+
+def test_12_bits_in_a_colour_jpeg_2000(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.jp2"), RGB[..., ::-1] * np.uint16(16), [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000])
+    assert_twin(read_image(tmp_path / "a.jp2"), RGB)
+
+
 def test_a_dark_picture_stays_dark_in_its_set_and_the_log_says_how(tmp_path, caplog):
     paths = [write(tmp_path / "day.png", GREY * 16.0), write(tmp_path / "night.png", GREY * 0.7)]
     with caplog.at_level(logging.INFO, "mmseg_ext"):
         levels = white_levels([*paths, write(tmp_path / "bytes.png", GREY, np.uint8)])
     assert levels == dict.fromkeys(paths, 4095) and "2 16-bit grey PNG file(s)" in caplog.text
-    assert read_image(paths[1], 4095).max() == 11
+    assert [photo.rgb.max() for photo in photos_of([paths[1], GREY, str(paths[0])])] == [11, 255, 254]
 
 
 def test_the_pages_of_a_stack_are_one_set(tmp_path):
