@@ -17,21 +17,23 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--model", help="hub name or folder (default: Distill-Any-Depth Large)")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    parser.add_argument("--white-level", type=float, help="white in images of more than 8 bits, as in the dataset")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
     from ..datasets.monocular import DEFAULT_MODEL, MonocularDepth
+    from ..io.levels import white_levels
 
     images = [image for name in args.inputs for image in _images(name)]
     depth = MonocularDepth(args.model or DEFAULT_MODEL, args.device)
-    estimated = depth.prepare(images)
+    estimated = depth.prepare(images, white_levels(images, args.white_level))
     print(f"{len(images)} images, {estimated} newly estimated, cached in {depth.folder}")
 
 
 def _images(name: str) -> list[Path]:
     from ..datasets.base import resolve_root
-    from ..datasets.mask_layouts import find_folders, list_images
+    from ..io.benchmarks import find_folders, list_images
     from ..io.files import data_root
     from ..io.images import IMAGE_SUFFIXES
     from ..io.pairing import require_files

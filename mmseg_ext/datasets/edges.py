@@ -9,7 +9,9 @@ from mmseg.registry import DATASETS
 from ..errors import InputError
 from ..io.files import StrPath
 from ..io.images import IMAGE_SUFFIXES
+from ..io.label_sets import Example
 from ..io.labels import EDGE_SUFFIXES
+from ..io.layouts import prefer_mat
 from ..io.lists import read_pair_list
 from ..io.pairing import list_files, pair_by_stem, require_files, stem_key
 from ..io.sources import BSDS500
@@ -20,6 +22,7 @@ class EdgeDataset(PairedDataset):
     """Samples carry `edge_paths`, every label file of the image; `seg_map_path` is the first."""
 
     METAINFO = dict(PairedDataset.METAINFO, classes=("background", "edge"))
+    TASK = "edges"
 
     def describe(self, image: Path, labels: Sequence[Path]) -> dict[str, Any]:
         return dict(super().describe(image, labels), edge_paths=[str(label) for label in labels])
@@ -31,11 +34,8 @@ class EdgeDataset(PairedDataset):
                 return self.root / home
         raise InputError(f"{self.root / homes[0] / marker} is missing: {remedy}, or set MMSEG_EXT_DATA or data_root.")
 
-
-def _pair_folders(images: Path, labels: Path) -> list[tuple[Path, list[Path]]]:
-    """A benchmark's pairs. Some copies keep a picture beside each `.mat`; the `.mat` has every annotator."""
-    label_files = list_files(labels, [".mat"]) or require_files(labels, EDGE_SUFFIXES)
-    return pair_by_stem(require_files(images, IMAGE_SUFFIXES), label_files)
+    def pair_folders(self, images: Path, labels: Path) -> Sequence[Pair]:
+        return pair_by_stem(self.list_images(images), prefer_mat(require_files(labels, EDGE_SUFFIXES)))
 
 
 def _one_of(name: str, value: Any, choices: Sequence[Any]) -> Any:
@@ -55,13 +55,13 @@ class BSDS500Dataset(EdgeDataset):
         self.splits = [_one_of("splits", name, ("train", "val", "test")) for name in names]
         super().__init__(**kwargs)
 
-    def find_pairs(self) -> list[Pair]:
+    def find_pairs(self) -> Sequence[Pair]:
         homes = (*BSDS500.homes, "BSDS500/BSR/BSDS500/data", "BSDS500/BSDS500/data", "BSDS500", "data")
         home = self.locate(homes, "groundTruth", "run `mmseg-ext data bsds500`")
         return [
             pair
             for split in self.splits
-            for pair in _pair_folders(home / "images" / split, home / "groundTruth" / split)
+            for pair in self.pair_folders(home / "images" / split, home / "groundTruth" / split)
         ]
 
 
@@ -77,17 +77,19 @@ class BIPEDDataset(EdgeDataset):
         self.subset = _one_of("subset", subset, ("train", "test"))
         super().__init__(**kwargs)
 
-    def find_pairs(self) -> list[Pair]:
+    def find_pairs(self) -> Sequence[Pair]:
         part = "train/rgbr/real" if self.subset == "train" else "test/rgbr"
         wrappers = ("BIPED", "BIPED/BIPED", "BIPEDv2/BIPED", "BIPEDv2/BIPEDv2/BIPED", "BIPEDv2", ".")
         remedy = f"unpack BIPED as BIPED/edges/imgs/{part} and BIPED/edges/edge_maps/{part}"
         home = self.locate([f"{wrapper}/edges" for wrapper in wrappers], f"edge_maps/{part}", remedy)
-        return _pair_folders(home / "imgs" / part, home / "edge_maps" / part)
+        return self.pair_folders(home / "imgs" / part, home / "edge_maps" / part)
 
 
 @DATASETS.register_module()
 class MulticueDataset(EdgeDataset):
     """`multicue/images` with `multicue/ground-truth/images/<labels>/<stem>.<k>.png`.
+
+    Of the 2,000 frames only one a scene is labelled, and the splits are drawn from those.
 
     Args:
         subset: The 80% to "train" on or the 20% to "test" on.
@@ -101,12 +103,16 @@ class MulticueDataset(EdgeDataset):
         self.labels = _one_of("labels", labels, ("edges", "boundaries"))
         super().__init__(**kwargs)
 
-    def find_pairs(self) -> list[Pair]:
+    def find_pairs(self) -> Sequence[Pair]:
         labels = f"ground-truth/images/{self.labels}"
         remedy = f"unpack Multicue as multicue/images/<stem>.png and multicue/{labels}/<stem>.<k>.png"
         home = self.locate(("multicue", "Multicue", "multicue/multicue"), labels, remedy)
-        images = require_files(home / "images", IMAGE_SUFFIXES)
-        pairs = pair_by_stem(images, require_files(home / labels, EDGE_SUFFIXES), several=True)
+        frames, label_files = self.list_images(home / "images", True), require_files(home / labels, EDGE_SUFFIXES)
+        pairs = pair_by_stem(
+            frames, label_files, several=True, allow_unpaired_files=True, allow_unpaired_partners=False
+        )
+        images = [image for image, _ in pairs]
+        self.log([f"{len(images)} of {len(frames)} frames are labelled"])
         shuffled = sorted(images, key=lambda image: stable_draw(f"{self.fold}/{stem_key(image)}"))
         tested = set(shuffled[: max(1, round(len(images) / 5))])
         return [pair for pair in pairs if (pair[0] in tested) == (self.subset == "test")]
@@ -136,10 +142,16 @@ class NYUDv2EdgeDataset(EdgeDataset):
             home / name for name in (f"{subset}/GT", f"{subset}/groundTruth", f"groundTruth/{subset}", "groundTruth")
         ]
         labels = next(filter(Path.is_dir, places), None)
+        if subset == "test" and not (labels and list_files(labels, EDGE_SUFFIXES, True)):
+            raise InputError(
+                f"{places[0]} is missing, since RCF's NYUD pack has no test labels. They are Gupta et al.'s "
+                "(github.com/s-gupta/rcnn-depth), and RCF's author links a copy at github.com/yun-liu/RCF/issues/138: "
+                "put the img_*.mat files in that folder."
+            )
         if labels is None:
             raise InputError(f"{places[0]} is missing: {remedy}.")
         variants = sorted({file.parent.relative_to(images) for file in require_files(images, IMAGE_SUFFIXES, True)})
-        return [pair for variant in variants for pair in _pair_folders(images / variant, labels / variant)]
+        return [pair for variant in variants for pair in self.pair_folders(images / variant, labels / variant)]
 
 
 @DATASETS.register_module()
@@ -167,30 +179,18 @@ class VOCEdgeDataset(EdgeListDataset):
 
 @DATASETS.register_module()
 class EdgeFolderDataset(EdgeDataset):
-    """Your own `images` and `labels` folders, each under `data_root` or absolute.
+    """Your own images with edge labels, or with masks or shapes whose outlines are then the edges.
 
     An image's label is `<stem>.png`, binary or soft, or `<stem>.mat`. Several annotators are `<stem>.<k>.png`,
-    `<stem>_<k>.png`, or `<stem>.png` in one subfolder each.
+    `<stem>_<k>.png`, or `<stem>.png` in one subfolder each. `data_root` may also be an annotation file.
+
+    Args:
+        images, labels: Under `data_root` or absolute. By default they are looked for.
     """
 
-    def __init__(self, images: StrPath = "images", labels: StrPath = "labels", **kwargs: Any) -> None:
-        self.images, self.labels = Path(images).expanduser(), Path(labels).expanduser()
+    def __init__(self, images: StrPath | None = None, labels: StrPath | None = None, **kwargs: Any) -> None:
+        self.images, self.labels = (None if name is None else Path(name).expanduser() for name in (images, labels))
         super().__init__(**kwargs)
 
-    def find_pairs(self) -> Sequence[Pair]:
-        images, labels = self.root / self.images, self.root / self.labels
-        if missing := [folder for folder in (images, labels) if not folder.is_dir()]:
-            raise InputError(
-                f"{missing[0]} is missing: set data_root to a folder with {self.images}/<stem>.jpg "
-                f"and {self.labels}/<stem>.png."
-            )
-        if images.samefile(labels):
-            raise InputError(f"{images} is named for both images and labels: keep them in two folders.")
-        image_files = require_files(images, IMAGE_SUFFIXES, recursive=True)
-        label_files = require_files(labels, EDGE_SUFFIXES, recursive=True)
-        # Where one folder lies inside the other, the inner one owns its files.
-        if labels.is_relative_to(images):
-            image_files = [file for file in image_files if not file.is_relative_to(labels)]
-        elif images.is_relative_to(labels):
-            label_files = [file for file in label_files if not file.is_relative_to(images)]
-        return pair_by_stem(image_files, label_files, several=True)
+    def find_examples(self) -> Sequence[Example]:
+        return self.own_examples(self.root, self.images, self.labels)

@@ -2,7 +2,7 @@
 
 import hashlib
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from tqdm import tqdm
 from ..errors import InputError
 from ..io.depth import DEFAULT_MODEL
 from ..io.files import StrPath, atomic_path, cache_root, file_digest
-from ..io.images import read_image
+from ..io.photos import read_image
 from ..ops.resampling import resize_bilinear
 from ..ops.structure_maps import unit_depth
 
@@ -77,19 +77,23 @@ class MonocularDepth:
         depth = result["predicted_depth"].reshape(size).cpu().numpy()
         return np.rint(unit_depth(depth) * 65535).astype(np.uint16)
 
-    def of_file(self, path: StrPath) -> np.ndarray:
+    def of_file(self, path: StrPath, white: float | None = None) -> np.ndarray:
         """The depth of an image file, from the cache or else estimated now and stored."""
-        entry = self._entry(path)
+        entry = self._entry(path, white)
         if not entry.exists():
-            self._store(path, entry)
+            self._store(path, white, entry)
         try:
             return np.load(entry)
         except (ValueError, EOFError) as error:
             raise InputError(f"The cached depth of {path} is damaged: delete {entry}.") from error
 
-    def prepare(self, paths: Sequence[StrPath]) -> int:
-        """Estimate each image that the cache lacks, free the model, and return how many were estimated."""
-        entries = {self._entry(path): path for path in paths}
+    def prepare(self, paths: Sequence[StrPath], whites: Mapping[Path, float] | None = None) -> int:
+        """Estimate each image that the cache lacks, free the model, and return how many were estimated.
+
+        `whites` is the value of white in those of more than 8 bits, as `white_levels` gives it.
+        """
+        images = [(path, (whites or {}).get(Path(path))) for path in paths]
+        entries = {self._entry(*image): image for image in images}
         missing = [entry for entry in entries if not entry.exists()]
         if not missing:
             return 0
@@ -102,18 +106,18 @@ class MonocularDepth:
         try:
             for entry in tqdm(missing[start:] + missing[:start], "Depth", unit="image", disable=rank > 0 or None):
                 if not entry.exists():
-                    self._store(entries[entry], entry)
+                    self._store(*entries[entry], entry)
                     estimated += 1
         finally:
             self._network = None
             torch.cuda.empty_cache()
         return estimated
 
-    def _entry(self, path: StrPath) -> Path:
-        return self.folder / f"{file_digest(Path(path))}.npy"
+    def _entry(self, path: StrPath, white: float | None) -> Path:
+        return self.folder / (file_digest(Path(path)) + (f"-{white:g}.npy" if white else ".npy"))
 
-    def _store(self, path: StrPath, entry: Path) -> None:
-        depth = self.of_pixels(read_image(path))
+    def _store(self, path: StrPath, white: float | None, entry: Path) -> None:
+        depth = self.of_pixels(read_image(path, white))
         with atomic_path(entry) as partial:
             np.save(partial, depth)
 

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
-from PIL import Image
 
 from ..errors import InputError
 from .files import StrPath
-from .images import IMAGE_SUFFIXES, open_image, to_grey, to_rgb
+from .images import IMAGE_SUFFIXES, read_samples
 from .pairing import pair_by_stem, require_files
 
 DEFAULT_MODEL = "xingyang1/Distill-Any-Depth-Large-hf"
@@ -29,24 +27,14 @@ def pair_depth(images: Sequence[Path], folder: StrPath) -> dict[Path, Path]:
 def read_depth(path: StrPath) -> np.ndarray:
     """A picture or `.npy` file, upright, as `to_depth` gives it."""
     if Path(path).suffix.lower() != ".npy":
-        with open_image(path) as image:
-            return to_depth(_pixels(image, path), path)
+        samples = read_samples(path)
+        return to_depth(samples[..., 0] if samples.shape[2:] == (2,) else samples, path)
     try:
         with Path(path).open("rb") as file:
             values = np.lib.format.read_array(file, allow_pickle=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {path} ({error}): save an H x W array with numpy.save.") from None
     return to_depth(values, path)
-
-
-def _pixels(image: Image.Image, path: StrPath) -> np.ndarray:
-    if Image.getmodebase(image.mode) == "L":
-        return to_grey(image)
-    if ";16" not in str(getattr(image, "tile", "")):
-        return to_rgb(image)
-    # Pillow keeps only the high byte of 16-bit colour channels: a few steps of a sensor's range.
-    image.load()
-    return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
 
 
 def to_depth(values: np.ndarray, name: StrPath = "The depth map") -> np.ndarray:

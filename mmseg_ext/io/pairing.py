@@ -4,13 +4,13 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import InputError
 from .files import StrPath
 from .images import open_image, orientation, upright_size
-from .labels import mat_size
+from .mat import is_mat, read_mat_labels
 
 _ANNOTATOR = re.compile(r"(.+)[._-]\d+")
 
@@ -130,15 +130,22 @@ def pair_by_stem(
     return [(file, groups[key]) for key, file in owners.items() if key in groups]
 
 
-def check_same_size(pairs: Iterable[tuple[StrPath, Sequence[StrPath]]]) -> None:
-    """Refuse pairs, as `pair_by_stem` gives them, whose upright pixels do not line up. Reads headers only."""
-    faults = []
+def check_same_size(
+    pairs: Iterable[tuple[StrPath, Sequence[StrPath]]], resizable: Container[StrPath] = ()
+) -> dict[StrPath, tuple[int, ...]]:
+    """Refuse pairs, as `pair_by_stem` gives them, whose upright pixels do not line up. Reads headers only.
+
+    A `resizable` file may differ in size unless it is turned. Returns those that do, with their partner's (H, W).
+    """
+    faults, resized = [], {}
     for file, partners in pairs:
         size, turn = _geometry(file)
         for partner in partners:
             partner_size, partner_turn = _geometry(partner)
             tagged = ", after EXIF rotation" if turn != partner_turn else ""
-            if size != partner_size:
+            if size != partner_size and file in resizable and not _is_turned(size, partner_size):
+                resized[file] = partner_size
+            elif size != partner_size:
                 sizes = [f"{width} x {height}" for height, width in (size, partner_size)]
                 faults.append(f"{file} is {sizes[0]} but {partner} is {sizes[1]}{tagged}")
             elif tagged and (size[0] == size[1] or (turn >= 5) == (partner_turn >= 5)):
@@ -148,12 +155,18 @@ def check_same_size(pairs: Iterable[tuple[StrPath, Sequence[StrPath]]]) -> None:
         raise InputError(
             f"{len(faults)} pair(s) do not line up: {name_some(faults, 3)}. Save each pair upright and at one size."
         )
+    return resized
+
+
+def _is_turned(size: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Whether one is clearly landscape and the other portrait."""
+    aspects = sorted(width / height for height, width in (size, other))
+    return aspects[0] < 0.95 and aspects[1] > 1.05
 
 
 def _geometry(path: StrPath) -> tuple[tuple[int, ...], int]:
     """The upright (H, W) and the EXIF orientation."""
-    suffix = Path(path).suffix.lower()
-    if suffix == ".mat":
-        return mat_size(path), 1
+    if is_mat(path):
+        return read_mat_labels(path)[0].shape, 1
     with open_image(path) as image:
         return upright_size(image), orientation(image)

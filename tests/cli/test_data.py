@@ -15,7 +15,7 @@ from PIL import Image
 from mmseg_ext.cli.main import main
 from mmseg_ext.datasets.contact_sheet import contact_sheet
 from mmseg_ext.datasets.edges import BSDS500Dataset
-from mmseg_ext.io.images import read_image
+from mmseg_ext.io.photos import read_image
 from mmseg_ext.io.sources import BSDS500
 
 BSDS_FILES = [f"BSR/BSDS500/data/{part}/1.png" for part in BSDS500.parts]

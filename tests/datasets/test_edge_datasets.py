@@ -45,7 +45,7 @@ def write_bsds(home):
 
 def write_multicue(home):
     for stem in range(10):
-        write(home, f"images/{stem}_left.png")
+        write(home, f"images/{stem}_left.png", f"images/{stem}_right.png")
         for kind, count in dict(edges=6, boundaries=5).items():
             write(home, *(f"ground-truth/images/{kind}/{stem}_left.{k}.png" for k in range(count)))
 
@@ -107,6 +107,12 @@ def test_nyud_and_lists(root):
     assert [Path(info["seg_map_path"]).parent.name for info in infos(NYUDv2EdgeDataset("train"))] == ["0", "90"]
     assert stems(NYUDv2EdgeDataset(ann_file="image-train.lst")) == ["a"]
     assert stems(EdgeListDataset("image-train.lst", data_root="NYUD")) == ["a"]
+
+
+def test_nyud_without_test_labels_says_where_they_are(root):
+    write(root / "NYUD", "test/Images/t.png")
+    with pytest.raises(InputError, match=r"no test labels.*github\.com"):
+        NYUDv2EdgeDataset()
 
 
 def test_own_folder_with_mixed_annotators(root):

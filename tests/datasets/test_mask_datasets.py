@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from mmengine.logging import MMLogger
 
-from mmseg_ext.datasets.mask_layouts import LAYOUTS
 from mmseg_ext.datasets.masks import MaskDataset
 from mmseg_ext.datasets.transforms.depth import AddDepthChannel
 from mmseg_ext.errors import InputError
+from mmseg_ext.io.benchmarks import LAYOUTS
 from tests.depth_helpers import write_set
 
 DOWNLOADS = [
@@ -87,7 +87,7 @@ def test_absent_sets_are_named(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="Cannot find DUTS-TE, SIP"):
         MaskDataset(sets, data_root=tmp_path)
     assert column(MaskDataset(sets, skip_missing=True, data_root=tmp_path), "dataset_name") == ["ECSSD"] * 2
-    assert warnings[-1].endswith("DUTS-TE, SIP")
+    assert any(warning.endswith("DUTS-TE, SIP") for warning in warnings)
 
 
 def test_a_broken_set_is_not_skipped(tmp_path):

@@ -69,7 +69,7 @@ def test_the_cache_follows_the_content_of_images_and_models(model, images, tmp_p
 def test_ranks_start_apart_and_skip_each_others_work(model, images, monkeypatch):
     order, read = [], monocular.read_image
 
-    def read_while_rank_0_works(path):
+    def read_while_rank_0_works(path, white):
         order.append(path)
         if len(order) == 1:
             MonocularDepth(model).of_file(images[0])

@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image
 
 from mmseg_ext.errors import InputError
 from mmseg_ext.io.lists import read_pair_list
@@ -33,6 +34,10 @@ def read(tmp_path):
         CLEAN.replace("é", "e\u0301"),
         CLEAN.replace("im/", '"im/').replace(" gt", '" "gt').replace("\n", '"\n'),
         "\ufeff" + CLEAN,
+        "My pairs\nimage,label\n" + CLEAN.replace(" gt", ",gt") + ",\n,,\n",
+        "image label\n" + CLEAN,
+        "gt/a.png im/a.jpg\ngt/my café.png im/my café.JPG\n",
+        "id;mask_path;depth;image_path\n0;gt/a.png;d.png;im/a.jpg\n1;gt/my café.png;;im/my café.JPG\n",
         "# pairs\nim/._a.jpg gt/._a.png\n" + CLEAN.strip(),
     ],
 )
@@ -53,3 +58,11 @@ def test_reads_as_a_clean_list(read, text):
 def test_faults_are_named(read, text, encoding, message):
     with pytest.raises(InputError, match=message):
         read(text, encoding)
+
+
+def test_labels_before_images_are_noticed_whatever_their_names(read, tmp_path):
+    Image.new("L", (9, 9)).save(tmp_path / "x.png")
+    Image.linear_gradient("L").save(tmp_path / "y.png")
+    with pytest.raises(InputError, match="labels before images"):
+        read("x.png y.png")
+    assert read("label image\nx.png y.png") == read("y.png x.png") == [("y.png", "x.png")]

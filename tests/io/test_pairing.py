@@ -87,7 +87,7 @@ def test_pairs_line_up_or_are_refused(tmp_path, image, label, message):
         Image.new("L", size).save(tmp_path / name, exif=exif)
     pairs = [(tmp_path / "a.jpg", [tmp_path / "a.png"])]
     if message is None:
-        assert check_same_size(pairs) is None
+        assert check_same_size(pairs) == {}
     else:
         with pytest.raises(InputError, match=message):
             check_same_size(pairs)

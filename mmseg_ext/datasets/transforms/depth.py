@@ -58,7 +58,7 @@ class AddDepthChannel(BaseTransform):
 
     def _estimated_depth(self, results: dict) -> np.ndarray:
         if results.get("img_path"):
-            return self.monocular.of_file(results["img_path"])
+            return self.monocular.of_file(results["img_path"], results.get("img_white"))
         return self.monocular.of_pixels(results.get("ori_img", results["img"])[..., ::-1])
 
 
