@@ -1,1 +1,1 @@
-from . import edges, masks, transforms
+from . import edges, masks, mattes, transforms

@@ -111,8 +111,7 @@ class PairedDataset(BaseDataset):
         examples = self.find_examples()
         if not examples:
             raise InputError(f"{type(self).__name__} found no images under {self.root}: check data_root.")
-        self.parts = {example.part for example in examples} - {""}
-        self.data_list = list(examples if self.split == "all" else self._own_part(examples))
+        self.data_list = self.own_part(examples)
         # `indices` is applied here, so that a short trial does not open every file of a large set.
         if self._indices is not None:
             wanted = [self._indices] if isinstance(self._indices, int) else [i + (i >= 0) for i in self._indices]
@@ -131,7 +130,11 @@ class PairedDataset(BaseDataset):
             samples.append(given | self.describe(example.image, example.label.paths))
         return samples
 
-    def _own_part(self, examples: Sequence[Example]) -> list[Example]:
+    def own_part(self, examples: Sequence[Example]) -> list[Example]:
+        """Those of `find_examples` that are in this dataset's `split`."""
+        self.parts = {example.part for example in examples} - {""}
+        if self.split == "all":
+            return list(examples)
         if self.split == "test" and "test" not in self.parts:
             raise InputError(f"The set under {self.root} has no test folder: use split='val' or split='all'.")
         if self.split != "train" and self.split in self.parts:

@@ -1,1 +1,1 @@
-from . import depth, edges, loading, masks, packing, trim
+from . import depth, edge_windows, edges, loading, masks, packing, trim
