@@ -19,11 +19,12 @@ from mmseg.registry import MODELS
 from mmseg.structures import SegDataSample
 from PIL import Image
 
-from ..engine.settings import prediction_steps
+from ..engine.settings import prediction_steps, settings_of
 from ..errors import InputError
 from ..io.cache import digest
 from ..io.files import StrPath
-from ..io.photos import Photo, PhotoSource, to_photo
+from ..io.photos import Photo, PhotoSource, photos_of, to_photo
+from ..models.backbones.kernels import bound_kernel_caches
 from ..models.inference import number_format
 from ..models.segmentors.base import FusingSegmentor
 from ..shipped import DEFAULTS
@@ -91,6 +92,7 @@ class Inferencer(ABC, Generic[Result]):
         precision: str | None = None,
     ) -> None:
         self.device = usable_device(device)
+        bound_kernel_caches()
         reduced = number_format(precision or "full", self.device) != torch.float32
         with building():
             trained = find_model(model or (None if weights else DEFAULTS[self.task]), weights)
@@ -116,7 +118,7 @@ class Inferencer(ABC, Generic[Result]):
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the weights and of every setting that changes the results."""
-        return digest([], repr((self._weights_digest, self.config.model, self.model.test_cfg, self.steps)))
+        return digest([], repr((self._weights_digest, settings_of(self.config), self.model.test_cfg)))
 
     def step(self, name: str) -> dict:
         """The settings of the pipeline's step of this type; empty if there is none."""
@@ -176,5 +178,5 @@ class Inferencer(ABC, Generic[Result]):
         depths = [None] * len(sources) if depth is None else depth
         if not isinstance(depths, list | tuple) or len(depths) != len(sources):
             raise InputError(f"{len(sources)} pictures need a list of {len(sources)} depth maps: pass one for each.")
-        run_overlapped(map(self.prepare, map(to_photo, sources), depths), self.predict, results.append)
+        run_overlapped(map(self.prepare, photos_of(sources), depths), self.predict, results.append)
         return results

@@ -5,6 +5,7 @@ speed on AMD processors. oneDNN, which it keeps for convolutions, is fast on all
 """
 
 import math
+import os
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -57,6 +58,15 @@ def cpu_features() -> dict[str, bool]:
 
 def cpu_has_bfloat16() -> bool:
     return cpu_features().get("avx512bf16", False) and works(_inference_linear, torch.bfloat16)
+
+
+def bound_kernel_caches() -> None:
+    """oneDNN keeps thousands of kernels, one for each shape, so memory would grow with every new picture size.
+
+    A picture needs about 70. Only these variables set the limit, and only before the process's first convolution.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "128")
 
 
 def compute_dtype(tensor: Tensor) -> torch.dtype:
