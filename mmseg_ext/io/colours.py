@@ -40,7 +40,7 @@ def to_srgb(pixels: np.ndarray, mode: str, profile: bytes | None) -> np.ndarray:
     srgb = np.empty((*pixels.shape[:2], 3), np.uint8)
     for rows in row_bands(pixels.shape):
         band = Image.frombytes(mode, pixels[rows].shape[1::-1], pixels[rows].tobytes())
-        srgb[rows] = transform.apply(band) if transform else band.convert("RGB")
+        srgb[rows] = np.asarray(transform.apply(band) if transform else band.convert("RGB"))
     return srgb
 
 

@@ -10,8 +10,10 @@ PQ, HLG = 16, 18
 _WHITE, _HLG_PEAK = 203, 1000
 # Light up to this share of white is kept, and the rest is compressed into what remains.
 _KNEE = 0.6
-_LUMINANCE = np.float32([0.2627, 0.6780, 0.0593])
-_BT2020_TO_BT709 = np.float32([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
+_LUMINANCE = np.array([0.2627, 0.6780, 0.0593], np.float32)
+_BT2020_TO_BT709 = np.array(
+    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
+)
 
 
 def tone_map(signal: np.ndarray, transfer: int) -> np.ndarray:

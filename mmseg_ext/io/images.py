@@ -203,7 +203,7 @@ def to_grey(image: Image.Image) -> np.ndarray:
     samples = np.atleast_3d(to_samples(image))
     if samples.shape[2] < 3:
         return np.ascontiguousarray(samples[..., 0])
-    grey = samples[..., :3] @ np.float32([0.299, 0.587, 0.114])
+    grey = samples[..., :3] @ np.array([0.299, 0.587, 0.114], np.float32)
     return np.rint(grey).astype(np.uint16) if samples.dtype == np.uint16 else grey
 
 
