@@ -12,7 +12,7 @@ from mmengine.registry import DefaultScope
 from mmseg.registry import DATASETS
 
 from benchmarks.pipeline import measure
-from mmseg_ext.datasets.mask_layouts import LAYOUTS
+from mmseg_ext.io.benchmarks import LAYOUTS
 from tests.depth_helpers import save_depth_model, write_set
 
 REPOSITORY = Path(__file__).resolve().parents[1]

@@ -1,5 +1,6 @@
 """Handing over to the scripts that the installed MMSegmentation ships."""
 
+import logging
 import runpy
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from unittest import mock
 
 import mmseg
 from mmengine.config import Config
+from mmengine.logging import MMLogger
 from mmengine.runner import Runner
 
 from ..errors import InputError
@@ -27,6 +29,13 @@ class _ToolRunner(QuietRunner):
         return super().from_cfg(cfg)
 
 
+class _ToRunnersLog(logging.Handler):
+    """For the notes of our readers, which know no MMEngine."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        MMLogger.get_current_instance().handle(record)
+
+
 def one_line(error: Exception) -> str:
     """A loader worker puts its traceback before the message."""
     return str(error).strip().splitlines()[-1].removeprefix("mmseg_ext.errors.InputError: ")
@@ -39,10 +48,15 @@ def run_stock_tool(name: str) -> None:
     import_stock_datasets()
     allow_cpu_processes()
     keep_freed_memory()
+    logger, handler = logging.getLogger("mmseg_ext"), _ToRunnersLog()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
     try:
         # The stock test script ignores a config's `runner_type`.
         with mock.patch("mmengine.runner.Runner", _ToolRunner):
             runpy.run_path(str(Path(mmseg.__file__).parent / ".mim" / "tools" / f"{name}.py"), run_name="__main__")
     except (InputError, OSError) as error:
         sys.exit(f"error: {one_line(error)}")
+    finally:
+        logger.removeHandler(handler)
     leave_process_group()

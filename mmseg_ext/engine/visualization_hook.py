@@ -13,7 +13,7 @@ from mmengine.runner import Runner
 from mmseg.registry import HOOKS
 from mmseg.structures import SegDataSample
 
-from ..io.images import read_image
+from ..io.photos import read_image
 from ..ops.channels import swap_red_and_blue
 from ..ops.resampling import resize_bilinear
 
@@ -65,7 +65,7 @@ class PictureHook(Hook):
             self._draw(runner, "test", pixels, sample, self.tested)
 
     def _draw(self, runner: Runner, stage: str, pixels: torch.Tensor, sample: SegDataSample, step: int) -> None:
-        image = read_image(sample.img_path)
+        image = read_image(sample.img_path, sample.get("img_white"))
         if len(pixels) > 3:
             image = np.dstack([image, resize_bilinear(pixels[3].numpy(), image.shape[:2])])
         name = f"{stage}_{Path(sample.img_path).name}"

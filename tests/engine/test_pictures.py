@@ -7,7 +7,8 @@ from mmseg.structures import SegDataSample
 from mmseg.visualization import SegLocalVisualizer
 
 from mmseg_ext.engine.visualizer import SoftMapVisualizer
-from mmseg_ext.io.images import read_grey, read_image
+from mmseg_ext.io.images import read_grey
+from mmseg_ext.io.photos import read_image
 from mmseg_ext.ops.panels import CAPTION_HEIGHT, GAP, grid
 from mmseg_ext.ops.resampling import resize_bilinear
 from tests.support import run_tool, scene

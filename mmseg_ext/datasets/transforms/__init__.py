@@ -1,1 +1,1 @@
-from . import depth, edge_windows, edges, loading, masks, packing, trim
+from . import depth, edge_windows, edges, loading, masks, object_crop, packing, trim

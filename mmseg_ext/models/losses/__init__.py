@@ -1,3 +1,3 @@
 from .dice import BCEDiceLoss
-from .edge import BalancedBCELoss, DifferLoss, GuideLoss
+from .edge import BalancedBCELoss, DifferLoss, GuideLoss, TemperedBCELoss
 from .structure import StructureLoss

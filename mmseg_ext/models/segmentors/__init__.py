@@ -1,5 +1,6 @@
 from .detail import DetailMaskSegmentor
-from .distilled import DistilledEdgeDetector
+from .distilled import DistilledEdgeDetector, SelfDistilledEdgeDetector
 from .edge import EdgeDetector
 from .mask import MaskSegmentor
+from .refiner_training import EdgeRefinerTrainer
 from .tta import ProbabilityTTAModel
