@@ -1,0 +1,1 @@
+"""Choosing an object with points and boxes."""
