@@ -2,5 +2,6 @@
 
 from .edges import EdgeInferencer, EdgeResult
 from .masks import MaskInferencer, MaskResult
+from .steady import SteadyMatte
 
-__all__ = ["EdgeInferencer", "EdgeResult", "MaskInferencer", "MaskResult"]
+__all__ = ["EdgeInferencer", "EdgeResult", "MaskInferencer", "MaskResult", "SteadyMatte"]

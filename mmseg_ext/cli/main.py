@@ -11,13 +11,13 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import InputError
-from . import app, data, depth, edges, export, mask, models, publish, score_edges, score_masks, score_mattes
+from . import app, data, depth, edges, export, finetune, mask, models, publish, score_edges, score_masks, score_mattes
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mmseg-ext", description="Edges and cut-outs from pictures.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (edges, mask, models, app, export, publish, data, depth):
+    for command in (edges, mask, models, app, finetune, export, publish, data, depth):
         command.add_parser(commands)
     score = commands.add_parser("score", help="score any model's saved predictions")
     tasks = score.add_subparsers(required=True, metavar="TASK")

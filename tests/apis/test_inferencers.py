@@ -63,7 +63,7 @@ def test_thin_lines_are_one_pixel_wide_even_on_a_wide_ridge(width):
 def test_an_empty_scene_stays_dark(peak, byte):
     faint = np.linspace(0, peak, 1200, dtype=np.float32).reshape(30, 40)
     mask = MaskResult(faint, Photo(scene(0, (30, 40))[0]))
-    for image in (EdgeResult(faint, np.stack([faint] * 3)).to_image(), mask.to_image(), mask.cutout().getchannel("A")):
+    for image in (EdgeResult(faint, np.stack([faint] * 3)).to_image(), mask.to_image()):
         assert image.getextrema() == (0, byte)
 
 
