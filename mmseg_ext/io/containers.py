@@ -4,9 +4,11 @@ import struct
 from pathlib import Path
 from typing import IO
 
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+
 
 def is_cut_short(path: Path) -> bool:
-    """For Matroska, WebM, AVI, MP4 and MOV, unless they were written as a stream, which states no length."""
+    """For Matroska, WebM, AVI, WMV, MP4 and MOV, unless they were written as a stream, which states no length."""
     size = path.stat().st_size
     with path.open("rb") as file:
         start = file.read(8)
@@ -14,6 +16,8 @@ def is_cut_short(path: Path) -> bool:
             return _matroska_end(file) > size
         if start.startswith(b"RIFF"):
             return _avi_end(file) > size
+        if start.startswith(b"\x30\x26\xb2\x75"):
+            return _asf_end(file) > size
         return start.endswith(b"ftyp") and _mp4_end(file, size) > size
 
 
@@ -37,6 +41,12 @@ def _avi_end(file: IO[bytes]) -> int:
     while len(header := file.read(8)) == 8 and header[:4] == b"RIFF" and header[4:] != b"\xff" * 4:
         end = file.seek(end + 8 + int.from_bytes(header[4:], "little"))
     return end
+
+
+def _asf_end(file: IO[bytes]) -> int:
+    _, _, properties = file.read(1 << 20).partition(_ASF_FILE_PROPERTIES)
+    size, flags = struct.unpack_from("<24xQ40xI", properties.ljust(76, b"\0"))
+    return 0 if flags & 1 else size  # That flag marks a broadcast.
 
 
 def _mp4_end(file: IO[bytes], size: int) -> int:

@@ -41,6 +41,7 @@ class Photo:
         dpi: Across and down.
         own_colours: `colours`, where they are not `rgb`.
         milliseconds: How long an animation shows this frame.
+        white: The value that was read as white, in a file of more than 8 bits.
     """
 
     rgb: np.ndarray
@@ -50,6 +51,7 @@ class Photo:
     dpi: tuple[float, float] | None = None
     own_colours: np.ndarray | None = None
     milliseconds: float | None = None
+    white: float | None = None
 
     @property
     def colours(self) -> np.ndarray:
@@ -157,7 +159,7 @@ def _from_pillow(image: Image.Image, white: float | None, backdrop: Backdrop, pa
         photo = from_samples(to_samples(image), backdrop, white, profile)
     if image.info.get("zero_is_white"):
         np.invert(photo.rgb, out=photo.rgb)
-    return replace(photo, path=path, dpi=_dpi(image))
+    return replace(photo, path=path, dpi=_dpi(image), white=None if has_bytes(image) else white)
 
 
 def _dpi(image: Image.Image) -> tuple[float, float] | None:

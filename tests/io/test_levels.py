@@ -72,6 +72,7 @@ def test_a_dark_picture_stays_dark_in_its_set_and_the_log_says_how(tmp_path, cap
         levels = white_levels([*paths, write(tmp_path / "bytes.png", GREY, np.uint8)])
     assert levels == dict.fromkeys(paths, 4095) and "2 16-bit grey PNG file(s)" in caplog.text
     assert [photo.rgb.max() for photo in photos_of([paths[1], GREY, str(paths[0])])] == [11, 255, 254]
+    assert to_photo(paths[1]).white == 255
 
 
 def test_the_pages_of_a_stack_are_one_set(tmp_path):

@@ -28,7 +28,8 @@ def test_the_display_matrix_turns_and_mirrors(tmp_path, quarter_turns, mirrored)
 
 
 @pytest.mark.parametrize(
-    ("name", "codec"), [("a.mkv", "mpeg4"), ("a.webm", "libvpx"), ("a.avi", "mpeg4"), ("a.mp4", "mpeg4")]
+    ("name", "codec"),
+    [("a.mkv", "mpeg4"), ("a.webm", "libvpx"), ("a.avi", "mpeg4"), ("a.mp4", "mpeg4"), ("a.wmv", "wmv2")],
 )
 @pytest.mark.parametrize("share", [0.6, 0.9])
 def test_a_cut_file_is_reported_however_short(tmp_path, name, codec, share):
