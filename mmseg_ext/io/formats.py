@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
@@ -82,6 +83,27 @@ def read_header(file: IO[bytes], path: str) -> Image.Image:
     if suffix in IMAGE_SUFFIXES:
         raise SyntaxError("no picture's header")
     raise InputError(f"{path} is not in a supported picture format: save it as PNG or JPEG.")
+
+
+def decode_deep_colour(image: Any) -> np.ndarray:
+    """(H, W) or (H, W, C). Pillow keeps only the high byte of 16-bit colour, and reads no colour floats."""
+    import cv2
+
+    page = image.tell()
+    _, pages = cv2.imdecodemulti(np.memmap(image.filename, mode="r"), cv2.IMREAD_UNCHANGED, range=(page, page + 1))
+    if not pages or pages[0].shape[:2] != image.size[::-1]:
+        raise ValueError("its pixels cannot be decoded")
+    samples = pages[0].astype(np.float32) if pages[0].dtype == np.float64 else pages[0]
+    if samples.ndim == 2:
+        return samples
+    # A TIFF's fourth channel is 0, of no meaning; 1, an alpha that the colours are multiplied by; or 2, a plain alpha.
+    (meaning,) = getattr(image, "tag_v2", {}).get(Tag.ExtraSamples) or (2,)
+    samples = samples[..., [2, 1, 0, 3][: samples.shape[2] if meaning else 3]]
+    if meaning == 1:
+        opaque = 1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max
+        opacity = np.maximum(samples[..., 3:] / np.float32(opaque), 1e-9)
+        samples[..., :3] = np.minimum(samples[..., :3] / opacity, opaque)
+    return samples
 
 
 def _opener(start: bytes, suffix: str) -> Callable[[IO[bytes], str], Any] | None:

@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..ops.bands import row_bands
 from .files import StrPath
 from .formats import IMAGE_SUFFIXES as IMAGE_SUFFIXES
-from .formats import read_header, unsupported
+from .formats import decode_deep_colour, read_header, unsupported
 from .saving import save_picture
 
 MAX_PIXELS = 250_000_000
@@ -164,7 +164,7 @@ def in_mode(image: Image.Image, mode: str) -> np.ndarray:
 def to_samples(image: Image.Image) -> np.ndarray:
     """The upright values in their own depth: grey (H, W), or (H, W, C) for grey and alpha, RGB or RGBA."""
     if image.info.get("deep_colour"):
-        return _upright(image, _decode_deep_colour(image).__getitem__)
+        return _upright(image, decode_deep_colour(image).__getitem__)
     if not is_deep(image):
         mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
         return upright_array(image, lambda band: in_mode(band, mode + "A" * image.has_transparency_data))
@@ -173,27 +173,6 @@ def to_samples(image: Image.Image) -> np.ndarray:
     grey = grey.astype(np.uint16 if fits_16_bits else np.float32, copy=False)
     clear = image.info.get("transparency")
     return grey if clear is None else np.dstack([grey, (grey != clear) * np.uint16(65535)])
-
-
-def _decode_deep_colour(image: Any) -> np.ndarray:
-    """Pillow keeps only the high byte of 16-bit colour, and reads no colour floats."""
-    import cv2
-
-    page = image.tell()
-    _, pages = cv2.imdecodemulti(np.memmap(image.filename, mode="r"), cv2.IMREAD_UNCHANGED, range=(page, page + 1))
-    if not pages or pages[0].shape[:2] != image.size[::-1]:
-        raise ValueError("its pixels cannot be decoded")
-    samples = pages[0].astype(np.float32) if pages[0].dtype == np.float64 else pages[0]
-    if samples.ndim == 2:
-        return samples
-    # A TIFF's fourth channel is 0, of no meaning; 1, an alpha that the colours are multiplied by; or 2, a plain alpha.
-    (meaning,) = getattr(image, "tag_v2", {}).get(Tag.ExtraSamples) or (2,)
-    samples = samples[..., [2, 1, 0, 3][: samples.shape[2] if meaning else 3]]
-    if meaning == 1:
-        opaque = 1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max
-        opacity = np.maximum(samples[..., 3:] / np.float32(opaque), 1e-9)
-        samples[..., :3] = np.minimum(samples[..., :3] / opacity, opaque)
-    return samples
 
 
 def to_grey(image: Image.Image) -> np.ndarray:

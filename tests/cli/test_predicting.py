@@ -197,8 +197,9 @@ def test_a_cutout_keeps_the_inputs_transparency_and_profile(tmp_path):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     own = np.tile(np.arange(64, dtype=np.uint8) * 4, (48, 1))
     Image.fromarray(np.dstack([pixels(photo(tmp_path / "a.png")), own])).save("a.png", icc_profile=profile)
-    assert mask("a.png", "-o", "maps") == mask("a.png", "-o", "cut", "--cutout") == 0
-    np.testing.assert_array_equal(pixels("cut/a.png")[..., 3], np.minimum(pixels("maps/a.png"), own))
+    assert mask("a.png", "-o", "maps", "--matte") == mask("a.png", "-o", "cut", "--cutout") == 0
+    np.testing.assert_array_equal(pixels("cut/a.png")[..., 3], pixels("maps/a.png"))
+    assert pixels("maps/a.png").any() and (pixels("maps/a.png") <= own).all()
     with Image.open("cut/a.png") as cutout:
         assert cutout.info["icc_profile"] == profile
 
