@@ -12,7 +12,7 @@ from mmseg.structures import SegDataSample
 
 META_KEYS = (
     *("img_path", "seg_map_path", "ori_shape", "img_shape", "pad_shape", "scale_factor"),
-    *("flip", "flip_direction", "reduce_zero_label", "dataset_name", "depth_channel", "depth_model"),
+    *("flip", "flip_direction", "reduce_zero_label", "dataset_name", "depth_channel", "depth_model", "img_white"),
 )
 
 

@@ -1,1 +1,0 @@
-from ..io.benchmarks import LAYOUTS as LAYOUTS
