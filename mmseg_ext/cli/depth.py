@@ -22,11 +22,12 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..apis.inferencers import usable_device
     from ..datasets.monocular import DEFAULT_MODEL, MonocularDepth
     from ..io.levels import white_levels
 
     images = [image for name in args.inputs for image in _images(name)]
-    depth = MonocularDepth(args.model or DEFAULT_MODEL, args.device)
+    depth = MonocularDepth(args.model or DEFAULT_MODEL, usable_device(args.device))
     estimated = depth.prepare(images, white_levels(images, args.white_level))
     print(f"{len(images)} images, {estimated} newly estimated, cached in {depth.folder}")
 

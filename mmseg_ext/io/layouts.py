@@ -63,6 +63,9 @@ def find_images_and_labels(source: Path, task: str, by_name: bool = False) -> tu
         if _is_named(root.name, _MASK_FOLDERS) or not list_files(root, IMAGE_SUFFIXES, recursive=True):
             root = root.parent
     files = list_files(root, ("",), recursive=True)
+    # A training run kept among the data holds pictures too.
+    runs = [file.parent for file in files if file.name == "last_checkpoint" and file.parent != root]
+    files = [file for file in files if not any(map(file.is_relative_to, runs))]
     labels = labels or _labels_among(files, root, task, by_name)
     if not labels:
         raise InputError(

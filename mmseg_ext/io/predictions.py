@@ -41,7 +41,8 @@ class _Scale:
             whites[levels.dtype.name] = max(whites.get(levels.dtype.name, 1), _white(levels, picture.path))
         return cls(alpha, whites)
 
-    def probabilities(self, picture: Picture) -> np.ndarray:
+    def probabilities(self, picture: Picture, paper: float | None = None) -> np.ndarray:
+        """With `paper`, inverted before the division, so that a dark map gives the very floats of its bright twin."""
         levels = _levels(picture, self.alpha)
         needed = _white(levels, picture.path)
         white = 255 if self.alpha and picture.alpha is not None else self.whites.get(levels.dtype.name, needed)
@@ -50,7 +51,8 @@ class _Scale:
                 f"{picture.path} has values up to {levels.max()}, but its folder's maps end at {white}: "
                 "save them all on one scale."
             )
-        return (levels.astype(np.float32) / np.float32(white)).clip(0, 1)
+        values, top = levels.astype(np.float32), np.float32(white * (paper or 1))
+        return ((top - values if paper else values) / top).clip(0, 1)
 
     def __str__(self) -> str:
         ends = " or ".join(map(str, sorted(set(self.whites.values())))) or "255"
@@ -72,7 +74,7 @@ class MaskMaps:
     def read(self, path: StrPath, size: tuple[int, ...] | None = None) -> np.ndarray:
         """uint8 (H, W), resized bilinearly where `size` is another (H, W)."""
         pixels = to_bytes(self.scale.probabilities(_read(Path(path))))
-        return pixels if size in (None, pixels.shape) else cv2.resize(pixels, size[::-1])  # type: ignore[index]
+        return pixels if size is None or size == pixels.shape else cv2.resize(pixels, size[::-1])
 
 
 @dataclass(frozen=True)
@@ -97,9 +99,7 @@ class EdgeMaps:
 
     def read(self, path: StrPath) -> np.ndarray:
         """float32 (H, W) in [0, 1], edges bright."""
-        edges = self.scale.probabilities(_read(Path(path)))
-        if self.paper is not None:
-            edges = (1 - edges / np.float32(self.paper)).clip(0)
+        edges = self.scale.probabilities(_read(Path(path)), self.paper)
         if self.inferred and np.mean(edges > 0.5) > 0.75 and _skew(edges) < -_CLEAR_SKEW:
             raise InputError(
                 f"{path} has {'dark' if self.paper is None else 'bright'} edges, unlike the rest of its folder: "

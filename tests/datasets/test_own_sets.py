@@ -199,6 +199,13 @@ def test_images_with_no_mask_file_and_files_of_other_formats(tmp_path, monkeypat
     np.testing.assert_array_equal(masks(tmp_path, unlabelled="empty")[2], 0 * CLASSES)
 
 
+def test_a_run_kept_among_the_data_is_no_part_of_it(tmp_path):
+    labelme(tmp_path)
+    put(tmp_path / "run/last_checkpoint", "")
+    put(tmp_path / "run/sheet.png")
+    assert len(masks(tmp_path)) == 2
+
+
 def test_lines_are_edges_and_labelme_gives_them_its_width(tmp_path):
     labelme(tmp_path, [dict(label="seam", points=[[0, 15], [49, 15]], shape_type="linestrip")])
     assert masks(tmp_path, classes="seam")[0].sum() == 10 * 50

@@ -171,4 +171,4 @@ def test_published_maps_read_alike_in_both_polarities(shared, tmp_path):
     for path in sorted((shared / "reference/edge-scores/pidinet").glob("*.png"))[::10]:
         levels = np.asarray(Image.open(path).convert("L"))
         for form in (path, saved(tmp_path / "inverted.bmp", 255 - levels)):
-            np.testing.assert_allclose(read_edge_map(form), levels / 255, atol=1e-6)
+            np.testing.assert_array_equal(read_edge_map(form), levels / np.float32(255))
