@@ -4,8 +4,8 @@ import argparse
 import os
 
 from ..apis.extras import require_extra
-from ..apis.zoo import DEFAULTS
 from ..errors import InputError
+from ..shipped import DEFAULTS
 from .model_options import add_device_arguments
 
 
