@@ -1,8 +1,10 @@
 """Edges of pictures. Every map is upright and of the input's size."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 import torch
 from mmseg.structures import SegDataSample
@@ -21,8 +23,10 @@ from .results import map_bytes
 # Windows of the size of the training photos, which overlap by a third.
 TILE_SIZE = (320, 480)
 TILES = dict(mode="slide", crop_size=TILE_SIZE, stride=(213, 320), feather=True)
-# How far a curve may stray from its stroke, in pixels of the size at which the maps were computed.
+# In pixels of the size at which the maps were computed: how far a curve may stray from its stroke, and how far an
+# outline may lie from the rim of a transparent picture's content.
 _CURVE_TOLERANCE = 0.3
+_OUTLINE_REACH = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +145,15 @@ class EdgeInferencer(Inferencer[EdgeResult]):
         final = foreground(sample.seg_logits.data)
         sides = sample.pred_sides.data.float().cpu().numpy()
         erased = None if photo.alpha is None else photo.alpha == 0
+        scale = self.model.working_scale(final.shape)
         if erased is not None:
             for plane in (final, *sides):
-                plane[erased] = 0
+                _clear(plane, erased, math.ceil(_OUTLINE_REACH / scale))
         thresholds = self.model.test_cfg.get("stroke_thresholds", THRESHOLDS)
-        return EdgeResult(final, sides, self.model.working_scale(final.shape), thresholds, erased, photo.dpi)
+        return EdgeResult(final, sides, scale, thresholds, erased, photo.dpi)
+
+
+def _clear(edges: np.ndarray, erased: np.ndarray, reach: int) -> None:
+    """Zero a map where the picture is erased. An outline straddles that rim, so its outer half moves inside."""
+    np.maximum(edges, cv2.dilate(edges * erased, np.ones((2 * reach + 1,) * 2, np.uint8)), out=edges)
+    edges[erased] = 0

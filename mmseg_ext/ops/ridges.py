@@ -39,9 +39,11 @@ def find_ridges(edges: np.ndarray, faintest: float) -> np.ndarray:
         start = max(0, rows.start - _BAND_MARGIN)
         band = edges[start : rows.stop + _BAND_MARGIN]
         pixels = np.argwhere(band >= faintest)
-        _, (before, here, after), climb = _cross_sections(band, pixels)
+        normals, (before, here, after), climb = _cross_sections(band, pixels)
         # A ridge's flank has no bend, and so seems to be a ridge that runs steeply uphill.
         on_top = (here >= _LEVEL_TOP * np.maximum(before, after)) & (climb <= _STEEPEST * (2 * here - before - after))
+        # A map that only rises towards the frame has no ridge along it.
+        on_top &= ~(((pixels == 0) | (pixels + 1 == band.shape)) & (np.abs(normals) > 0.8)).any(1)
         tops = np.zeros(band.shape, np.uint8)
         tops[tuple(pixels[on_top].T)] = 1
         # The flat top of a wide ridge is still several pixels wide.

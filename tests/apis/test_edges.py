@@ -1,5 +1,10 @@
+from unittest import mock
+
 import numpy as np
 import pytest
+import torch
+from mmengine.structures import PixelData
+from mmseg.structures import SegDataSample
 
 from mmseg_ext.apis import EdgeInferencer, EdgeResult
 from mmseg_ext.errors import InputError
@@ -59,3 +64,13 @@ def test_nothing_is_drawn_where_a_picture_is_erased():
     for options in ({}, dict(thin=True), dict(lines=True, width=9, threshold=0.2)):
         drawn = np.asarray(result.to_image(**options))
         assert drawn[:, 32:].any() and not drawn[:, :32].any()
+
+
+def test_an_outline_just_outside_a_transparent_picture_is_drawn_whole_inside():
+    radii = np.hypot(*(np.mgrid[:80, :80] - 39.5))
+    maps = torch.tensor(0.9 * np.exp(-(((radii - 31) / 1.5) ** 2))).float().repeat(4, 1, 1)
+    sample = SegDataSample(seg_logits=PixelData(data=maps[3:]), pred_sides=PixelData(data=maps[:3]))
+    infer = EdgeInferencer(*tiny_model("edges"))
+    with mock.patch.object(infer.model, "test_step", return_value=[sample]):
+        (stroke,) = infer(np.dstack([np.zeros((80, 80), np.uint8), np.uint8(255) * (radii < 30)])).strokes()
+    assert (stroke[0] == stroke[-1]).all() and np.abs(np.hypot(*(stroke - 40).T) - 29).max() < 1

@@ -43,3 +43,7 @@ def test_a_stroke_has_its_width_and_place_with_a_white_core_and_a_soft_rim(width
 def test_width_1_is_one_pixel_and_has_no_grey():
     drawn = draw_strokes([np.linspace((0.5, 3.5), (59.5, 30.5), 200, dtype=np.float32)], (50, 60), 1)
     assert np.unique(drawn).tolist() == [0, 255] and np.count_nonzero(drawn, axis=0).tolist() == [1] * 60
+
+
+def test_a_glow_along_the_frame_is_no_line():
+    assert not thin_lines(np.tile(np.exp(-np.arange(70, dtype=np.float32) / 2), (50, 1))).any()
