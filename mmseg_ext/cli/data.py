@@ -67,12 +67,11 @@ def _datasets(args: argparse.Namespace) -> dict[str, dict]:
             return {name: loader["dataset"] for name, loader in loaders.items() if loader}
         raise InputError(f"{path} has no train, val or test dataloader: name a config with a dataset.")
     source = str(path.absolute())
-    dataset, loader = {
-        "mask": (dict(type="MaskDataset", sets=[source]), "LoadMask"),
-        "edges": (dict(type="EdgeFolderDataset", data_root=source), "LoadEdgeLabels"),
-    }[args.task]
-    pipeline = [dict(type=step) for step in ("LoadImage", loader, "PackInputs")]
-    return {args.task: dict(dataset, pipeline=pipeline, **options)}
+    dataset: dict[str, Any] = dict(type="MaskDataset", sets=[source])
+    if args.task == "edges":
+        dataset = dict(type="EdgeFolderDataset", data_root=source)
+    steps = ("LoadImage", "LoadEdgeLabels" if args.task == "edges" else "LoadMask", "PackInputs")
+    return {args.task: dict(dataset, pipeline=[dict(type=step) for step in steps], **options)}
 
 
 def _config(path: Path, overrides: list[str]) -> Any:

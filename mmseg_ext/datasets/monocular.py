@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from mmengine.dist import get_dist_info
 from mmengine.logging import print_log
-from safetensors import SafetensorError
 from tqdm import tqdm
 
 from ..errors import InputError
@@ -131,7 +130,7 @@ class MonocularDepth:
                 network, report = AutoModelForDepthEstimation.from_pretrained(
                     self.model, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
                 )
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        except Exception as error:  # A transfer that breaks off raises the HTTP client's own types.
             cause = str(error).partition("\n")[0]
             raise InputError(
                 f"Cannot load the depth model {self.model}: connect to the Hugging Face hub, "

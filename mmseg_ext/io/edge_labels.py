@@ -47,8 +47,8 @@ def edge_encoding(files: Sequence[Path], label_values: str = "auto") -> EdgeEnco
         levels = picture.levels
         paper, span = _commonest(levels), int(levels.max()) - int(levels.min())
         marked = np.abs(levels.astype(np.int32) - paper) > span / 32
-        ink += np.count_nonzero(marked)
-        filled += np.count_nonzero(marked & is_flat(levels, _REGION_SIDE))
+        ink += int(np.count_nonzero(marked))
+        filled += int(np.count_nonzero(marked & is_flat(levels, _REGION_SIDE)))
         # Edges are the minority, so the commonest level is the paper's.
         lightness.append(paper > levels.min() + span / 2)
         graded |= picture.colours is None and picture.palette is None and _has_several_marks(levels)

@@ -187,11 +187,11 @@ def _pair_drawings(files: Sequence[Path], drawings: Sequence[Drawing], kind: str
         candidates = by_stem[stem_key(drawing.image)]
         # Such as train/_annotations.json, or instances_train.json.
         hint = PurePath(*drawing.path.parent.parts, drawing.path.stem.rpartition("_")[2], drawing.subset)
-        file = _nearest(candidates, PurePath(*hint.parts, *drawing.image.relative_to(drawing.image.anchor).parts))
-        if file is None:
+        match = _nearest(candidates, PurePath(*hint.parts, *drawing.image.relative_to(drawing.image.anchor).parts))
+        if match is None:
             raise InputError(f"Two {kind}s have one name, {candidates[0]} and {candidates[1]}: rename or remove one.")
-        if (other := found.setdefault(file, drawing)) is not drawing:
-            raise InputError(f"{file} is labelled in both {other.path} and {drawing.path}: name one of them.")
+        if (other := found.setdefault(match, drawing)) is not drawing:
+            raise InputError(f"{match} is labelled in both {other.path} and {drawing.path}: name one of them.")
     return found
 
 

@@ -56,7 +56,8 @@ def find_images_and_labels(source: Path, task: str, by_name: bool = False) -> tu
 
     With `by_name`, shapes are preferred to pictures, which do not name their classes.
     """
-    root, labels = source, None
+    root = source
+    labels: Labels | None = None
     if source.is_file():
         source = source.absolute()
         labels, root = _shapes_of_file(source), source.parent
@@ -72,7 +73,7 @@ def find_images_and_labels(source: Path, task: str, by_name: bool = False) -> tu
             f"{source} holds no labels: put them in labels/<stem>.png or masks/<stem>.png, beside the images as "
             "<stem>_mask.png, or export them as COCO, LabelMe, CVAT or YOLO files."
         )
-    taken = set() if isinstance(labels, Export) else set(labels)
+    taken: set[Path] = set() if isinstance(labels, Export) else set(labels)
     rest = [file for file in files if file not in taken]
     others = (*LABEL_FOLDERS["edges"], *DEPTH_FOLDERS, "SegmentationObject")
     # YOLO's and LabelMe's files may lie beside the images, in a folder of any name.

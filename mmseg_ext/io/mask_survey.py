@@ -57,6 +57,7 @@ class _Evidence:
     shared: Counter[int] = field(default_factory=Counter)
     files: int = 0
     without_black: int = 0
+    framed: int = 0  # Files that are bright all around their frame.
     example: Path | None = None  # A file with several levels besides 0.
     lossy: bool = False
     coloured: bool = False
@@ -74,6 +75,8 @@ class _Evidence:
         self.levels.update(found)
         self.files += 1
         self.without_black += levels.min() > (NOISE if picture.lossy else 0)
+        frame = np.concatenate([levels[0], levels[-1], levels[:, 0], levels[:, -1]])
+        self.framed += bool(np.mean(frame > levels.max() / 2) > 0.95)
         self.lossy |= picture.lossy
         self.coloured |= picture.colours is not None
         self.indexed |= picture.palette is not None
@@ -82,17 +85,17 @@ class _Evidence:
         peak = max(found)
         white = _usual_top(found) if picture.lossy else peak
         between = (levels > white / 32) & (levels < white * 7 / 8)
-        self.between += np.count_nonzero(between)
-        self.between_flat += np.count_nonzero(between & is_flat(levels, 3))
+        self.between += int(np.count_nonzero(between))
+        self.between_flat += int(np.count_nonzero(between & is_flat(levels, 3)))
         if peak == 255 or not self.shared:
             self.example = picture.path
         if peak == 255:
             self.shared.update(found)
             is_white = levels == 255
             rim = cv2.dilate((levels == 0).view(np.uint8), None).view(bool) & (levels > 0)
-            self.white_inside += np.count_nonzero(is_white & is_flat(is_white.view(np.uint8), 11))
-            self.white_rim += np.count_nonzero(rim & is_white)
-            self.other_rim += np.count_nonzero(rim & ~is_white)
+            self.white_inside += int(np.count_nonzero(is_white & is_flat(is_white.view(np.uint8), 11)))
+            self.white_rim += int(np.count_nonzero(rim & is_white))
+            self.other_rim += int(np.count_nonzero(rim & ~is_white))
 
     @property
     def top(self) -> int:
@@ -164,6 +167,11 @@ def decide(pictures: Iterable[Picture], label_values: str = "auto", classes: Seq
         return MaskEncoding("colours")
     if label_values.startswith("classes"):
         return MaskEncoding("classes", void=label_values == "classes-void")
+    if seen.files >= 3 and seen.framed > 0.9 * seen.files and seen.without_black < seen.files / 2:
+        raise InputError(
+            f"{example} and its set are white all around, so the object may be black: set classes (--classes) "
+            f"to 0 if it is, and otherwise {SETTLE} 'soft' or 'classes'."
+        )
     if seen.lossy and seen.levels:
         if seen.between_flat > seen.levels[seen.top] / 20:
             raise InputError(

@@ -9,25 +9,26 @@ Colour = tuple[int, int, int]
 #: A caption, and uint8 pixels: grey (H, W) or RGB (H, W, 3).
 Panel = tuple[str, np.ndarray]
 
-CAPTION_HEIGHT = 20
 GAP = 4
-_FONT_SIZE = 13
 
 
-def grid(rows: Sequence[Sequence[Panel]], size: tuple[int, int], paper: Colour = (255, 255, 255)) -> np.ndarray:
+def grid(
+    rows: Sequence[Sequence[Panel]], size: tuple[int, int], paper: Colour = (255, 255, 255), font_size: int = 13
+) -> np.ndarray:
     """RGB (H, W, 3). Each picture is scaled to fit `size`, which is (height, width), under its caption.
 
     Rows may differ in length, and each is as high as its highest picture.
     """
     fitted = [[(caption, _fit(pixels, size)) for caption, pixels in row] for row in rows if row]
-    heights = [CAPTION_HEIGHT + max(picture.height for _, picture in row) + GAP for row in fitted]
+    caption_size = size[1], font_size * 3 // 2 + 1
+    heights = [caption_size[1] + max(picture.height for _, picture in row) + GAP for row in fitted]
     across = size[1] + GAP
     sheet = Image.new("RGB", (GAP + across * max(map(len, fitted)), GAP + sum(heights)), paper)
     top = GAP
     for row, height in zip(fitted, heights, strict=True):
         for column, (caption, picture) in enumerate(row):
-            sheet.paste(_caption(caption, size[1], paper), (GAP + column * across, top))
-            sheet.paste(picture, (GAP + column * across, top + CAPTION_HEIGHT))
+            sheet.paste(_caption(caption, caption_size, paper, font_size), (GAP + column * across, top))
+            sheet.paste(picture, (GAP + column * across, top + caption_size[1]))
         top += height
     return np.array(sheet)
 
@@ -44,9 +45,9 @@ def _fit(pixels: np.ndarray, size: tuple[int, int]) -> Image.Image:
     return picture.resize((max(1, round(width * scale)), max(1, round(height * scale))), Image.Resampling.HAMMING)
 
 
-def _caption(text: str, width: int, paper: Colour) -> Image.Image:
+def _caption(text: str, size: tuple[int, int], paper: Colour, font_size: int) -> Image.Image:
     """A strip of its own, so that a long caption is cut and does not run into the next."""
-    strip = Image.new("RGB", (width, CAPTION_HEIGHT), paper)
+    strip = Image.new("RGB", size, paper)
     ink = "black" if sum(paper) > 3 * 127 else "white"
-    ImageDraw.Draw(strip).text((0, 2), " ".join(text.split()), ink, ImageFont.load_default(_FONT_SIZE))
+    ImageDraw.Draw(strip).text((0, 2), " ".join(text.split()), ink, ImageFont.load_default(font_size))
     return strip

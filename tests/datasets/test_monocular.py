@@ -13,6 +13,7 @@ from mmseg_ext.datasets.monocular import MonocularDepth
 from mmseg_ext.datasets.transforms.depth import AddDepthChannel
 from mmseg_ext.datasets.transforms.loading import LoadImage
 from mmseg_ext.datasets.transforms.masks import Squash
+from mmseg_ext.datasets.transforms.packing import PackInputs
 from mmseg_ext.errors import InputError
 from tests.depth_helpers import save_depth_model, write_set
 
@@ -45,6 +46,7 @@ def test_an_array_gets_the_channel_of_its_file(model, images):
     step, loaded = AddDepthChannel(model=model), LoadImage()({"img_path": str(images[0])})
     from_file, from_array = (step(Squash(32)({**loaded, "img_path": path})) for path in (images[0], None))
     assert from_array["depth_channel"] == "monocular/cumulative"
+    assert PackInputs()(from_array)["data_samples"].depth_model == model
     np.testing.assert_array_equal(from_file["img"], from_array["img"])
 
 
@@ -54,6 +56,16 @@ def test_an_array_gets_the_channel_of_its_file(model, images):
 def test_depth_is_no_larger_than_the_image_or_the_models_output(model, shape, expected):
     depth = MonocularDepth(model).of_pixels(np.zeros((*shape, 3), np.uint8))
     assert depth.shape == expected
+
+
+def test_the_model_runs_on_the_steps_device(model, monkeypatch):
+    devices = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    depth = AddDepthChannel(model=model, device="cpu").monocular
+    depth._network = _, network = depth._load()
+    monkeypatch.setattr(network, "to", devices.append)
+    depth.of_pixels(np.zeros((9, 9, 3), np.uint8))
+    assert devices == ["cpu"]
 
 
 def test_the_cache_follows_the_content_of_images_and_models(model, images, tmp_path):

@@ -144,6 +144,13 @@ def test_refusals_name_the_cause(read, pictures, options, cause):
         read(pictures, **options)
 
 
+def test_black_objects_on_white_are_not_taken_for_everything_else(read):
+    pictures = {f"{stem}.png": 255 - BOX * 255 for stem in "abc"}
+    with pytest.raises(InputError, match="object may be black"):
+        read(pictures)
+    np.testing.assert_array_equal(read(pictures, classes=0)[0].values, BOX * 255)
+
+
 def test_classes_by_colour(read):
     picture = painted(LEFT + 2 * RIGHT, (68, 1, 84), (255, 0, 0), (0, 255, 0))
     np.testing.assert_array_equal(read({"a.png": picture}, classes="#00ff00")[0].values, RIGHT * 255)
