@@ -13,7 +13,8 @@ from mmseg_ext.datasets.mattes.crops import Scene
 from mmseg_ext.datasets.mattes.drawing import KINDS, draw_object
 from mmseg_ext.datasets.mattes.splits import duts_pairs, matte_photos
 from mmseg_ext.io.files import data_root
-from mmseg_ext.io.images import read_grey, read_image, to_bytes
+from mmseg_ext.io.images import read_grey, to_bytes
+from mmseg_ext.io.photos import read_image
 from mmseg_ext.ops.layer_colours import object_colours
 
 

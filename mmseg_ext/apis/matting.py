@@ -20,7 +20,7 @@ _MARGIN = 48
 # Detail is added in tiles, each seen with a border. A batch stays in a processor's cache.
 _TILE, _BORDER, _BATCH = 104, 12, 4
 # A resolution with more tiles on the rim than this is only enlarged to, which bounds the time.
-_MOST_TILES = 900
+_MOST_TILES = 700
 
 
 class Matting:
@@ -62,13 +62,13 @@ class Matting:
         if not 0 <= probabilities.min() <= probabilities.max() <= 1.001:
             raise InputError("The probabilities must lie in [0, 1]: apply a sigmoid to logits, or divide bytes by 255.")
         sizes = resolutions(*probabilities.shape)
-        images = [image]
+        images = [_resize(image, sizes[-1])]
         for size in reversed(sizes[:-1]):
-            images.insert(0, _shrink(images[0], size))
-        alpha = self._outline(images[0], _shrink(probabilities.astype(np.float32, copy=False), sizes[0]))
+            images.insert(0, _resize(images[0], size))
+        alpha = self._outline(images[0], _resize(probabilities.astype(np.float32, copy=False), sizes[0]))
         for larger in images[1:]:
             alpha = self._detail(larger, cv2.resize(alpha, larger.shape[1::-1]))
-        return alpha
+        return _resize(alpha, probabilities.shape)
 
     def _outline(self, image: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         probabilities = decide_unsure_areas(probabilities)
@@ -103,8 +103,10 @@ class Matting:
         return torch.from_numpy(pixels.transpose(0, 3, 1, 2).copy()).to(self.device) / 255
 
 
-def _shrink(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_AREA)
+def _resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    if pixels.shape[:2] == size:
+        return pixels
+    return cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_AREA if size < pixels.shape[:2] else cv2.INTER_LINEAR)
 
 
 def _bytes(alpha: Tensor) -> np.ndarray:

@@ -4,10 +4,14 @@ import cv2
 import numpy as np
 
 
-def spread_colours(colours: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """At each pixel, the mean of the nearest colours (H, W, 3) that have any weight (H, W). All are float32."""
+def spread_colours(colours: np.ndarray, weight: np.ndarray, blur: float = 0) -> np.ndarray:
+    """At each pixel, the mean of the nearest colours (H, W, 3) that have any weight (H, W). All are float32.
+
+    `blur`, in pixels, also smooths the colours that have weight of their own.
+    """
     weight = weight + np.float32(1e-12)
-    levels = [cv2.merge([colours * weight[..., None], weight])]
+    sums = cv2.merge([colours * weight[..., None], weight])
+    levels = [cv2.GaussianBlur(sums, (0, 0), blur) if blur else sums]
     while max(levels[-1].shape[:2]) > 2:
         levels.append(cv2.pyrDown(levels[-1]))
     total = levels.pop()

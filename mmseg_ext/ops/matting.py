@@ -3,53 +3,49 @@
 import cv2
 import numpy as np
 
-# The two layers' colours vary slowly, so they are estimated on a copy of about this many pixels.
+from .bands import row_bands
+from .layer_colours import spread_colours
+
+# The two layers' colours vary slowly, so they are estimated on a sample of about this many pixels.
 _ESTIMATE_PIXELS = 512 * 512
-_REACH = 4.0
-_BAND_PIXELS = 1 << 18
 
 
 def cut_out(image: np.ndarray, mask: np.ndarray, own_alpha: np.ndarray | None = None) -> np.ndarray:
-    """uint8 RGBA (H, W, 4) from uint8 RGB (H, W, 3), the object's mask (H, W) and the image's own alpha (H, W).
+    """uint8 RGBA (H, W, 4) from uint8 RGB (H, W, 3), the object's matte (H, W) and the image's own alpha (H, W).
 
-    A predicted mask is no exact matte, so a rim pixel's share of background is read from its colour: from where
+    A predicted matte is not exact, so a rim pixel's share of background is read from its colour: from where
     it lies between the object's and the background's colours nearby. That share is replaced by the object's.
     """
     alpha = mask if own_alpha is None else np.minimum(mask, own_alpha)
-    height, width = alpha.shape
     layers = _layer_colours(image, alpha)
-    down, across = np.divide(layers[0].shape[:2], alpha.shape)
-    rgba = np.zeros((height, width, 4), np.uint8)
-    rows = max(1, _BAND_PIXELS // width)
-    for top in range(0, height, rows):
-        band, opacity = rgba[top : top + rows], alpha[top : top + rows]
+    scale = np.divide(layers[0].shape[:2], alpha.shape)
+    rgba = np.zeros((*alpha.shape, 4), np.uint8)
+    for rows in row_bands(alpha.shape):
+        band, opacity = rgba[rows], alpha[rows]
         # Transparent pixels stay black, so that the file does not still hold the background.
-        cv2.copyTo(cv2.merge([image[top : top + rows], opacity]), opacity, band)
+        cv2.copyTo(cv2.merge([image[rows], opacity]), opacity, band)
         # Where the image was transparent already, its colours are pure.
-        rim = (opacity > 0) & (mask[top : top + rows] < 255)
-        if not rim.any():
-            continue
-        place = np.array([[across, 0, (across - 1) / 2], [0, down, (top + 0.5) * down - 0.5]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        front, back = (
-            cv2.warpAffine(layer, place, rim.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)[rim]
-            for layer in layers
-        )
-        band[rim, :3] = _without_background(band[rim, :3], mask[top : top + rows][rim], front, back)
+        rim = np.divmod(np.flatnonzero((opacity > 0) & (mask[rows] < 255)), alpha.shape[1])
+        if len(rim[0]):
+            down, across = ((rim[0] + rows.start + 0.5) * scale[0] - 0.5, (rim[1] + 0.5) * scale[1] - 0.5)
+            front, back = (_sample(layer, across, down) for layer in layers)
+            band[..., :3][rim] = _without_background(image[rows][rim], mask[rows][rim], front, back)
     return rgba
 
 
 def _layer_colours(image: np.ndarray, alpha: np.ndarray) -> list[np.ndarray]:
     """The object's and the background's local colours, float32 (h, w, 3): means of the surest pixels nearby."""
     scale = min(1, (_ESTIMATE_PIXELS / alpha.size) ** 0.5)
-    size = [max(1, round(side * scale)) for side in alpha.shape[::-1]]
-    colours, opacity = (cv2.resize(x, size, interpolation=cv2.INTER_AREA).astype(np.float32) for x in (image, alpha))
-    layers = []
-    for sureness in (opacity / 255, 1 - opacity / 255):
-        weight = sureness**12 + np.float32(1e-20)
-        sums = cv2.GaussianBlur(cv2.merge([colours * weight[..., None], weight]), (0, 0), _REACH)
-        layers.append(sums[..., :3] / sums[..., 3:])
-    return layers
+    size = [min(max(1, round(side * scale)), 4096) for side in alpha.shape[::-1]]
+    # Not averaged, which would mix a thin part's colour with its background's.
+    colours, opacity = (cv2.resize(x, size).astype(np.float32) for x in (image, alpha))
+    return [spread_colours(colours, sureness**48, blur=2.5) for sureness in (opacity / 255, 1 - opacity / 255)]
+
+
+def _sample(layer: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """Bilinear samples (N, 3) at N places. They go in rows, since OpenCV takes no side above 32,767."""
+    places = (np.resize(x.astype(np.float32), (-(-len(x) // 1024), 1024)) for x in (across, down))
+    return cv2.remap(layer, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).reshape(-1, 3)[: len(down)]
 
 
 def _without_background(colours: np.ndarray, opacity: np.ndarray, front: np.ndarray, back: np.ndarray) -> np.ndarray:

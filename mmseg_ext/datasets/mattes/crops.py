@@ -67,7 +67,7 @@ class MatteCrops(Dataset):
         data_root: StrPath,
         sources: dict[str, dict[str, Any]],
         backgrounds: str,
-        size: int = 80,
+        size: int = 96,
         length: int = 1_000_000,
         seed: int = 0,
     ) -> None:
@@ -87,7 +87,7 @@ class MatteCrops(Dataset):
         source, scene = self.sources[name], self.scenes[name][rng.integers(len(self.scenes[name]))]
         enlarged = rng.random() < source.get("enlarged", 0)
         zoom = float(np.exp(rng.uniform(*np.log(source["zoom"])))) * (rng.uniform(1, 2.5) if enlarged else 1)
-        view = self._view(scene.rim[rng.integers(len(scene.rim))] + rng.normal(0, self.size / 7 / zoom, 2), zoom, rng)
+        view = self._view(scene.rim[rng.integers(len(scene.rim))] + rng.normal(0, self.size / 8 / zoom, 2), zoom, rng)
         image, alpha = self._picture(scene, view, rng)
         if enlarged:
             mask = degrading.imitate_enlargement(alpha, rng)
@@ -100,9 +100,7 @@ class MatteCrops(Dataset):
         # True mattes have a little noise in their solid and clear parts.
         alpha[alpha > 0.985], alpha[alpha < 0.01] = 1, 0
         planes = np.ascontiguousarray(degrading.photograph(image, rng).transpose(2, 0, 1))
-        return dict(
-            image=planes, mask=mask[None], enlarged=np.float32(enlarged), alpha=alpha[None], weight=weight[None]
-        )
+        return dict(image=planes, mask=mask[None], enlarged=enlarged, alpha=alpha[None], weight=weight[None])
 
     def _view(self, centre: np.ndarray, zoom: float, rng: Generator) -> np.ndarray:
         """The affine map (2, 3) from a crop, turned and perhaps mirrored, to a picture's pixels."""
@@ -126,9 +124,16 @@ class MatteCrops(Dataset):
             # Enlarged objects are too smooth, and a network must not take all texture for background.
             front = (front * (1 + rng.uniform(0.2, 1) * (self._photo_crop(0.6, 1.2, rng)[..., 1:2] - 0.5))).clip(0, 1)
         back = self._background(front, rng)
+        if rng.random() < 0.3:
+            alpha **= np.float32(rng.uniform(1, 2))  # Thinner hair under the same mask.
+        # Without these, the network would cut out whatever has the background's colour, and the reverse.
+        if rng.random() < 0.35:
+            front = degrading.add_markings(front, cv2.erode(alpha, np.ones((3, 3), np.uint8)) ** 4, back, rng)
+        if rng.random() < 0.2:
+            back = degrading.add_markings(back, np.ones_like(alpha), front, rng)
         front *= alpha[..., None]
         if rng.random() < 0.3:
-            defocus = 0.4 + 2 * rng.random() ** 2
+            defocus = 0.4 + 2.5 * rng.random() ** 2
             front, alpha = degrading.blur(front, defocus), degrading.blur(alpha, defocus)
         return (front + (1 - alpha[..., None]) * back).clip(0, 1), alpha
 
@@ -154,7 +159,8 @@ class MatteCrops(Dataset):
             # Where the model took another object, the rim cannot tell.
             if np.abs(mask - alpha).mean() < 0.3:
                 return degrading.change_confidence(mask, rng)
-        return degrading.imitate_model(alpha, min(zoom, 1.2), rng)
+        mask = degrading.imitate_model(alpha, min(zoom, 1), rng)
+        return degrading.add_doubt(mask, rng) if rng.random() < 0.3 else mask
 
 
 def _read_scenes(folder: Path) -> list[Scene]:

@@ -22,6 +22,15 @@ def recolour(image: np.ndarray, rng: Generator) -> np.ndarray:
     return cv2.transform(image, np.column_stack([mixing, np.full(3, rng.uniform(-0.04, 0.1))])).clip(0, 1)
 
 
+def add_markings(image: np.ndarray, where: np.ndarray, other: np.ndarray, rng: Generator) -> np.ndarray:
+    """Patches or stripes of about the mean colour of `other`, as far as the mask `where` allows."""
+    field = smooth_noise(len(image), int(rng.integers(3, 10)), rng)
+    pattern = field - rng.uniform(0.5, 1.3) if rng.random() < 0.6 else rng.uniform(0.05, 0.25) - np.abs(field)
+    share = ((pattern * rng.uniform(4, 25)).clip(0, 1) * where)[..., None]
+    colour = (rng.normal(cv2.mean(other)[:3], 0.02) + rng.normal(0, 0.04)).astype(np.float32)
+    return (image + share * (colour - np.float32(cv2.mean(image)[:3]) * 0.2 - 0.8 * image)).clip(0, 1)
+
+
 def photograph(image: np.ndarray, rng: Generator) -> np.ndarray:
     """A tone curve, sharpening, noise and JPEG."""
     if rng.random() < 0.5:
@@ -54,10 +63,18 @@ def change_confidence(mask: np.ndarray, rng: Generator) -> np.ndarray:
 
 def imitate_model(alpha: np.ndarray, zoom: float, rng: Generator) -> np.ndarray:
     """Probabilities with a mask model's faults: a smooth, displaced outline that takes in gaps and loses strands."""
+    # Mask labels take in all of the fur, however thin.
+    alpha = np.maximum(alpha, (rng.uniform(1, 3) * (blur(alpha, 1) - 0.1)).clip(0, 1) * (alpha > 0.02))
     smooth = blur(displace(alpha, zoom * rng.uniform(0, 1.5), rng), zoom * rng.uniform(1.2, 5))
     level = (rng.uniform(0.25, 0.55) + 0.1 * smooth_noise(len(alpha), 4, rng)).clip(0.12, 0.8)
     balanced = np.where(smooth < level, smooth / level - 1, (smooth - level) / (1 - level))
     return 1 / (1 + np.exp(-rng.uniform(4, 9) * balanced))
+
+
+def add_doubt(mask: np.ndarray, rng: Generator) -> np.ndarray:
+    """Areas where the model is unsure, though mostly right."""
+    inside, outside = ((most * rng.random() * smooth_noise(len(mask), 3, rng)).clip(0, 0.55) for most in (0.5, 0.25))
+    return mask * (1 - inside) + (1 - mask) * outside
 
 
 def imitate_enlargement(alpha: np.ndarray, rng: Generator) -> np.ndarray:

@@ -24,5 +24,5 @@ def duts_pairs(split: str) -> list[tuple[Path, Path]]:
     """Photos and labels of DUTS-TR. "objects" are trained on too, but without the mask model's predictions."""
     part, places = _DUTS[split]
     dataset = MaskDataset("DUTS-TR", split=part, val_fraction=0.04, lazy_init=True)
-    pairs = sorted(dataset._own_part(dataset.find_pairs()), key=lambda pair: stable_draw(f"matte {pair[0].stem}"))
-    return [(image, labels[0]) for image, labels in pairs[places]]
+    examples = sorted(dataset.own_part(dataset.find_examples()), key=lambda one: stable_draw(f"matte {one.image.stem}"))
+    return [(example.image, example.label.path) for example in examples[places]]

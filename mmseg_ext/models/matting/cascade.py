@@ -2,15 +2,14 @@
 
 import math
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .colours import resize
-from .refiner import MatteRefiner
+from .refiner import DETAIL, OUTLINE, MatteRefiner
 
-# The network knows a mask model's errors as they are in photos of up to about this size.
-_OUTLINE_PIXELS = 480_000
+# The network knows a mask model's errors as they are in photos of about these sizes.
+_FEWEST_PIXELS, _MOST_PIXELS = 270_000, 480_000
 _LARGEST_STEP = 3
 # How far from the mask's outline the network may change it, in cells of 4 pixels.
 _REACH = 6
@@ -19,10 +18,11 @@ _SNAP = 0.02
 
 
 def resolutions(height: int, width: int) -> list[tuple[int, int]]:
-    """The sizes at which a photo is refined, rising by equal factors to its own."""
-    factor = (height * width / _OUTLINE_PIXELS) ** 0.5
+    """The sizes at which a photo is refined, rising by equal factors to its own. A small photo is enlarged."""
+    factor = (height * width / _MOST_PIXELS) ** 0.5
     if factor < 1.15:
-        return [(height, width)]
+        zoom = min(max(1, (_FEWEST_PIXELS / (height * width)) ** 0.5), 4)
+        return [(round(height * zoom), round(width * zoom))]
     steps = math.ceil(math.log(factor, _LARGEST_STEP))
     scales = [factor ** (step / steps - 1) for step in range(steps + 1)]
     return [(max(1, round(height * scale)), max(1, round(width * scale))) for scale in scales]
@@ -33,7 +33,8 @@ def _dilate(maps: Tensor, radius: int) -> Tensor:
     return F.max_pool2d(F.max_pool2d(maps, (size, 1), 1, (radius, 0)), (1, size), 1, (0, radius))
 
 
-def _snap(alpha: Tensor) -> Tensor:
+def _on_rim(rim: Tensor, refined: Tensor, elsewhere: Tensor) -> Tensor:
+    alpha = elsewhere + rim * (refined[..., : rim.shape[2], : rim.shape[3]].clamp(0, 1) - elsewhere)
     return ((alpha - _SNAP) / (1 - 2 * _SNAP)).clamp(0, 1)
 
 
@@ -55,25 +56,26 @@ class MatteCascade(nn.Module):
         alpha = self.outline(first, _shrink(probabilities, first.shape[2:]))
         for image in others:
             alpha = self.detail(image, resize(alpha, image))
-        return alpha
+        return _shrink(alpha, photo.shape[2:])
 
     def outline(self, image: Tensor, probabilities: Tensor) -> Tensor:
         """The matte near the outline at a probability of one half. Everything else is solid or clear."""
         solid = (probabilities > 0.5).float()
         inside, outside = (_dilate(F.max_pool2d(side, 4, ceil_mode=True), _REACH) for side in (solid, 1 - solid))
         rim = resize(F.avg_pool2d(inside * outside, 3, 1, 1, count_include_pad=False), image)
-        return _snap(solid + rim * (self._refine(image, probabilities, enlarged=False) - solid))
+        image, prior = self._padded(image), self._padded(probabilities)
+        start = resize(self.refiner.half_pass(image, prior).clamp(0, 1), image)
+        return _on_rim(rim, self.refiner.refine(image, start, prior, OUTLINE), solid)
 
     def detail(self, image: Tensor, alpha: Tensor) -> Tensor:
         """An enlarged matte with the photo's detail. It changes only within a few pixels of partial opacity."""
         rim = _dilate(((alpha > 0.01) & (alpha < 0.99)).float(), 3)
-        return _snap(alpha + rim * (self._refine(image, alpha, enlarged=True) - alpha))
+        start = self._padded(alpha)
+        return _on_rim(rim, self.refiner.refine(self._padded(image), start, start, DETAIL), alpha)
 
-    def _refine(self, image: Tensor, mask: Tensor, enlarged: bool) -> Tensor:
-        height, width = mask.shape[2:]
-        padding = (0, -width % self.refiner.stride, 0, -height % self.refiner.stride)
-        image, mask = (F.pad(maps, padding, mode="replicate") for maps in (image, mask))
-        return self.refiner(image, mask, torch.full_like(mask[:, 0, 0, 0], enlarged))[..., :height, :width]
+    def _padded(self, maps: Tensor) -> Tensor:
+        height, width = maps.shape[2:]
+        return F.pad(maps, (0, -width % self.refiner.stride, 0, -height % self.refiner.stride), mode="replicate")
 
 
 def _shrink(maps: Tensor, size: tuple[int, ...]) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-CHANNELS = 15
+CHANNELS = 14
 _CELL = 4
 
 
@@ -26,8 +26,7 @@ def colour_features(image: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     gain = 1.5 * (contrast + 0.02).rsqrt()
     fits = [resize(fit, image).contiguous() for fit in _linear_fits(halved)]
     fitted = [(_dot(fit[:, :3], image) + fit[:, 3:]).clamp(-0.5, 1.5) for fit in fits]
-    sure = mask.clamp(0.01, 0.99)
-    features = [2 * image, (image - front) * gain, from_back * gain, 0.25 * gain - 1, (sure / (1 - sure)).log() / 4]
+    features = [2 * image, (image - front) * gain, from_back * gain, 0.25 * gain - 1]
     return torch.cat([*features, 2 * torch.cat([mask, share, *fitted], 1) - 1], 1), share
 
 
