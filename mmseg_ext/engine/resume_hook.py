@@ -40,13 +40,13 @@ class ResumeHook(Hook):
         if not runner._resume:
             return
         given = runner._load_from
-        meta = CheckpointLoader.load_checkpoint(given, "cpu").get("meta", {}) if _is_own(runner) else {}
+        meta = CheckpointLoader.load_checkpoint(given, "cpu", "silent").get("meta", {}) if _is_own(runner) else {}
         if "iter" in meta:
             return
         if last := last_checkpoint(runner.work_dir):
             runner._load_from = str(last)
             return
-        meta = CheckpointLoader.load_checkpoint(given, "cpu").get("meta", {}) if given else {}
+        meta = CheckpointLoader.load_checkpoint(given, "cpu", "silent").get("meta", {}) if given else {}
         same_config = _config_name(meta.get("experiment_name", "")) == _config_name(runner.experiment_name)
         runner._resume = same_config and "iter" in meta
         if runner._resume and _is_finished(runner, meta["epoch"], meta["iter"]):

@@ -146,10 +146,12 @@ def _train(config: Config, folder: Path) -> int:
     resuming.resume = True
     runner = QuietRunner.from_cfg(resuming)
     runner.train()
+    if "train/loss" not in runner.message_hub.log_scalars:
+        # The run may have been stopped between its last step and that step's validation.
+        runner.val_loop.run()
     set_length(config, steps=runner.iter)
     save_config(config, path)
-    info = runner.message_hub.runtime_info
-    publish_checkpoint(info.get("best_ckpt") or runner._load_from, folder / "model.safetensors")
+    publish_checkpoint(runner.message_hub.get_info("best_ckpt"), folder / "model.safetensors")
     return runner.iter
 
 
