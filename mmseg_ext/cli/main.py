@@ -11,7 +11,21 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import InputError
-from . import app, data, depth, edges, export, finetune, mask, models, publish, score_edges, score_masks, score_mattes
+from . import (
+    app,
+    compare,
+    data,
+    depth,
+    edges,
+    export,
+    finetune,
+    mask,
+    models,
+    publish,
+    score_edges,
+    score_masks,
+    score_mattes,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -23,6 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
     tasks = score.add_subparsers(required=True, metavar="TASK")
     for task in (score_edges, score_masks, score_mattes):
         task.add_parser(tasks)
+    compare.add_parser(commands)
     return parser
 
 

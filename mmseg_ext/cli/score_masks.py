@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from .scoring import add_mask_arguments, add_score_arguments
+from .scoring import add_common_arguments, add_mask_arguments, add_score_arguments, common_options
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -12,6 +12,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     add_score_arguments(parser)
     add_mask_arguments(parser)
     parser.add_argument("--plots", type=Path, metavar="DIR", help="draw the precision-recall, F and E curves here")
+    add_common_arguments(parser)
     parser.set_defaults(run=run)
 
 
@@ -20,5 +21,7 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.masks.report import mask_tables
     from ..evaluation.masks.scores import SALIENCY_KEYS
 
-    scores = score_mask_folder(args.pred_dir, args.label_dir, args.csv, args.plots, args.workers, args.threshold)
+    scores = score_mask_folder(
+        args.pred_dir, args.label_dir, args.csv, args.plots, threshold=args.threshold, **common_options(args)
+    )
     print(json.dumps(scores) if args.json else mask_tables({"score": scores}, SALIENCY_KEYS, args.threshold))

@@ -4,13 +4,14 @@ import argparse
 import json
 from pathlib import Path
 
-from .scoring import add_score_arguments
+from .scoring import add_common_arguments, add_score_arguments
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("mattes", help="SAD, MSE, MAE and gradient error of alpha mattes or cut-outs")
     add_score_arguments(parser)
     parser.add_argument("--trimaps", type=Path, metavar="DIR", help="score only where these are grey")
+    add_common_arguments(parser, labels=False)
     parser.set_defaults(run=run)
 
 

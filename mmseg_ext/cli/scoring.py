@@ -2,7 +2,9 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from .label_options import add_label_arguments, label_options
 
 if TYPE_CHECKING:
     from ..evaluation.edges import EdgeProtocol
@@ -13,10 +15,27 @@ def add_score_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("label_dir", metavar="LABEL_DIR", type=Path, help="the labels, under the same names")
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="write each image's scores here")
+
+
+def add_common_arguments(parser: argparse.ArgumentParser, labels: bool = True) -> None:
     parser.add_argument("--workers", type=int, metavar="N", help="threads (default: all usable cores)")
+    if labels:
+        add_label_arguments(parser)
 
 
-def add_protocol_arguments(parser: argparse.ArgumentParser) -> None:
+def common_options(args: argparse.Namespace) -> dict[str, Any]:
+    from ..io.label_sets import LabelOptions
+
+    return {"labels": LabelOptions(**label_options(args)), "workers": args.workers}
+
+
+def add_edge_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--polarity",
+        choices=("auto", "bright", "dark"),
+        default="auto",
+        help="whether the predicted edges are bright or dark (default: as each folder shows)",
+    )
     group = parser.add_argument_group("protocol")
     group.add_argument("--no-nms", action="store_true", help="skip non-maximum suppression")
     group.add_argument(

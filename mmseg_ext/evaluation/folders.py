@@ -1,32 +1,44 @@
-"""What scoring folders of edge maps and of masks have in common."""
+"""What scoring folders of edge maps, masks and mattes have in common."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from tqdm import tqdm
 
 from ..io.files import StrPath
-from ..io.pairing import list_files, pair_by_stem, require_files
+from ..io.label_sets import LabelOptions, match_labels
+from ..io.pairing import list_files, pair_by_stem, require_files, stem_key
 from .pool import Pool
+
+Result = TypeVar("Result")
+
+
+class SavedMaps:
+    """One method's predictions and their labels. Pairs that do not line up are refused here, before any scoring.
+
+    `paths` and `labels` have the same keys in the same order, which are also those of any other method's folder.
+    """
+
+    def __init__(self, files: Sequence[Path], label_dir: StrPath, task: str, labels: LabelOptions | None) -> None:
+        pairs = match_labels(sorted(files, key=stem_key), label_dir, task, labels)
+        self.paths = {stem_key(path): path for path, _ in pairs}
+        self.labels = {stem_key(path): label for path, label in pairs}
+        if len(self.paths) < len(pairs):
+            pair_by_stem(files, (), kinds=("prediction", "label"))  # names the two that share a stem
 
 
 def files_to_score(folder: StrPath, suffixes: Sequence[str]) -> list[Path]:
-    """A folder's own files or, if it has none, those below it, such as one subfolder an annotator."""
+    """A folder's own files or, if it has none, those below it."""
     return list_files(folder, suffixes) or require_files(folder, suffixes, recursive=True)
 
 
-def pair_predictions(
-    predictions: Sequence[Path], labels: Sequence[Path], several: bool = False
-) -> list[tuple[Path, list[Path]]]:
-    """Neither may be left over: a score on part of a benchmark would pass for the whole one's."""
-    kinds = ("prediction", "label")
-    return pair_by_stem(predictions, labels, kinds=kinds, several=several, allow_unpaired_partners=False)
-
-
-def score_pairs(job: Callable, pairs: Sequence[tuple], workers: int | None = None) -> list:
-    """`job(*pair)` for every pair, with a progress bar on standard error."""
+def score_each(
+    job: Callable[[str], Result], paths: Mapping[str, Path], workers: int | None = None, title: str = "Scoring"
+) -> dict[str, Result]:
+    """`job(key)` for every key, with a progress bar if standard error is a terminal."""
     pool = Pool(workers)
-    with tqdm(pairs, desc="Scoring", unit="image", leave=False, delay=1, disable=None) as progress:
-        for pair in progress:
-            pool.submit(job, *pair)
-    return pool.finish()
+    with tqdm(paths.items(), desc=title, unit="image", leave=False, delay=1, disable=None) as progress:
+        for key, path in progress:
+            pool.submit(job, key, source=path)
+    return dict(zip(paths, pool.finish(), strict=True))

@@ -20,8 +20,9 @@ class Pool:
         self._pending: deque[Future] = deque()
         self._results: list = []
 
-    def submit(self, job: Callable, *args: Any) -> None:
-        self._pending.append(self._executor.submit(job, *args))
+    def submit(self, job: Callable, *args: Any, source: object = None) -> None:
+        """If the job refuses its input, the message names `source`."""
+        self._pending.append(self._executor.submit(_run, job, args, source))
         self._wait(leave=2 * self._workers)
 
     def finish(self) -> list:
@@ -39,8 +40,16 @@ class Pool:
             raise
 
 
+def _run(job: Callable, args: tuple, source: object) -> Any:
+    try:
+        return job(*args)
+    except InputError as error:
+        if source is None or str(source) in str(error):
+            raise
+        raise InputError(f"{source}: {error}") from None
+
+
 def _usable_cores() -> int:
     """This process's share of the cores that it may run on."""
-    from numba import config
-
-    return max(1, config.NUMBA_NUM_THREADS // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))

@@ -1,6 +1,12 @@
-"""Precision, recall and F from counts, defined where there is nothing to count."""
+"""Thresholds as bytes, and precision, recall and F from counts, defined where there is nothing to count."""
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+
+def first_byte(thresholds: ArrayLike) -> np.ndarray:
+    """The lowest byte that reaches each threshold, from 0 to 1."""
+    return np.searchsorted(np.arange(256) / 255, np.asarray(thresholds))
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from .masks.overlap import THRESHOLD, lowest_byte
 LEGEND = "green: right, red: false, blue: missed"
 RIGHT, FALSE, MISSED = (0, 158, 115), (230, 60, 0), (40, 90, 255)
 # Lines are widened so that they still show when a picture is scaled down to this side.
-_SHOWN_SIDE = 480
+_SHOWN_SIDE = 300
 
 
 def worst(scores: Mapping[str, float], count: int) -> list[str]:
@@ -58,7 +58,7 @@ def _paint(layers: tuple[tuple[np.ndarray, Colour], ...], photo: np.ndarray | No
     paper = np.full(shape, 245, np.uint8)
     if photo is not None:
         paper = (
-            cv2.resize(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), shape[::-1], interpolation=cv2.INTER_AREA) // 3 + 170
+            cv2.resize(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), shape[::-1], interpolation=cv2.INTER_AREA) // 4 + 192
         )
     picture = np.dstack([paper] * 3)
     for pixels, colour in layers:

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from mmseg_ext.cli.main import main
+from mmseg_ext.evaluation.masks import score_mask, summarise
 from mmseg_ext.io.images import write_image
 
 DISC = cv2.circle(np.zeros((60, 80), np.uint8), (40, 30), 20, 255, -1)
@@ -36,6 +37,7 @@ def scores_of(command, capsys):
         ("labels/a.JPG", Image.fromarray(DISC)),
         ("maps/a.png", Image.fromarray(PREDICTED * np.uint16(257))),
         ("maps/a.tif", Image.fromarray(PREDICTED / np.float32(255))),
+        ("maps/a.png", Image.fromarray(np.dstack([DISC, ~DISC, DISC // 3, PREDICTED]))),
         ("maps/DUTS-TE/a.png", Image.fromarray(PREDICTED)),
     ],
 )
@@ -74,3 +76,44 @@ def test_unpaired_or_mismatched_files_are_named(command, tmp_path, capsys, name,
     assert main(command) == 1
     printed = capsys.readouterr()
     assert cause in printed.err and name in printed.err and not printed.out
+
+
+def test_a_colour_map_is_refused(command, tmp_path, capsys):
+    write_image(tmp_path / "maps/a.png", cv2.applyColorMap(PREDICTED, cv2.COLORMAP_JET))
+    assert main(command) == 1 and "in colour" in capsys.readouterr().err
+
+
+def test_a_void_border_is_ignored(command, tmp_path, capsys):
+    void = cv2.dilate(DISC, np.ones((3, 3))) > DISC
+    write_image(tmp_path / "labels/a.png", np.where(void, np.uint8(255), DISC // 17))
+    assert scores_of(command, capsys) == summarise([score_mask(PREDICTED, DISC, void)])
+
+
+def test_a_named_benchmark_keeps_its_grades_and_its_sizes(command, tmp_path, capsys):
+    labels = {"a": cv2.resize(DISC, (82, 61)), "b": DISC // 3}
+    for name, label in labels.items():
+        write_image(tmp_path / f"maps/{name}.png", PREDICTED)
+        write_image(tmp_path / f"PASCAL-S/masks/{name}.png", label)
+    assert main([*command[:-1], str(tmp_path / "PASCAL-S/masks"), "--json"]) == 0
+    printed = capsys.readouterr()
+    expected = summarise([score_mask(cv2.resize(PREDICTED, label.shape[::-1]), label) for label in labels.values()])
+    assert json.loads(printed.out) == expected and "1 pair(s) of unequal size" in printed.err
+
+
+def test_coco_labels_with_a_choice_of_classes(command, tmp_path, capsys):
+    square = np.zeros_like(DISC)
+    square[10:30, 10:30] = 255
+    write_image(tmp_path / "maps/a.png", square)
+    write_image(tmp_path / "maps/b.png", square * 0)
+    polygons = [[10, 10, 30, 10, 30, 30, 10, 30], [50, 10, 70, 10, 70, 30, 50, 30]]
+    export = {
+        "images": [
+            {"id": index, "file_name": f"{name}.jpg", "height": 60, "width": 80} for index, name in enumerate("ab")
+        ],
+        "categories": [{"id": 0, "name": "crack"}, {"id": 1, "name": "stain"}],
+        "annotations": [{"id": k, "image_id": 0, "category_id": k, "segmentation": [polygons[k]]} for k in (0, 1)],
+    }
+    (tmp_path / "coco.json").write_text(json.dumps(export))
+    command[-1] = str(tmp_path / "coco.json")
+    assert scores_of([*command, "--classes", "crack"], capsys)["imageDice"] == 1
+    assert scores_of(command, capsys)["Recall"] == 0.5

@@ -59,7 +59,9 @@ class EdgeMetric(PooledMetric):
             if "pred_sides" not in sample:
                 raise InputError("This model has no side outputs to blend: ask the metric for no granularities.")
             sides = sample["pred_sides"]["data"].detach().float().cpu().numpy()
-        pool.submit(self._count_outputs, probabilities, sides, label, self.destination(sample))
+        pool.submit(
+            self._count_outputs, probabilities, sides, label, self.destination(sample), source=sample.get("img_path")
+        )
 
     def compute_metrics(self, results: list[list[EdgeCounts]]) -> dict[str, float]:
         name = "final" if self.outputs[""] is None else f"granularity {self.outputs['']:g}"

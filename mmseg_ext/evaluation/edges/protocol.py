@@ -6,6 +6,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...io.images import to_bytes
+from ..ratios import first_byte
 
 ANNOTATORS = ("all", "sparsest", "densest")
 
@@ -56,17 +57,20 @@ class EdgeProtocol:
         }
         return "".join(note for note, holds in notes.items() if holds)
 
+    def levels(self) -> np.ndarray:
+        """The lowest byte that reaches each threshold."""
+        # Spaced as the benchmark does it: rounding decides whether a byte of exactly 1/3 reaches that threshold.
+        lowest = 1 / (self.thresholds + 1)
+        return first_byte(np.linspace(lowest, 1 - lowest, self.thresholds))
+
     def count(self, edges: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Compare probabilities (H, W) with the annotators' labels (N, H, W), which are non-zero on edges.
 
         Returns int64 (1 + thresholds, 4): matched label pixels, label pixels, matched predicted pixels and
         predicted pixels. Row 0 is threshold 0, where every pixel is predicted and none is thinned away.
         """
-        labels = self._chosen(labels, edges.shape)
-        # Spaced as the benchmark does it: rounding decides whether a byte of exactly 1/3 reaches that threshold.
-        lowest = 1 / (self.thresholds + 1)
-        thresholds = np.linspace(lowest, 1 - lowest, self.thresholds)
-        levels, level_of = np.unique(np.searchsorted(np.arange(256) / 255, thresholds), return_inverse=True)
+        labels = self.chosen(labels)
+        levels, level_of = np.unique(self.levels(), return_inverse=True)
         # From the highest threshold down, where the matcher mostly has pixels to add.
         _, shown, right, found = self._match(edges, labels, levels[::-1])
         labelled = np.count_nonzero(labels)
@@ -82,10 +86,8 @@ class EdgeProtocol:
 
     def errors(self, edges: np.ndarray, labels: np.ndarray, threshold: float) -> np.ndarray:
         """bool (3, H, W) at one threshold: matched predicted pixels, false ones, and missed label pixels."""
-        labels = self._chosen(labels, edges.shape)
-        points, (shown,), (right,), (found,) = self._match(
-            edges, labels, np.searchsorted(np.arange(256) / 255, [threshold])
-        )
+        labels = self.chosen(labels)
+        points, (shown,), (right,), (found,) = self._match(edges, labels, first_byte([threshold]))
         planes = np.zeros((3, *edges.shape), bool)
         for plane, pixels in zip(
             planes, (points[right], points[shown & ~right], np.argwhere(labels)[~found, 1:]), strict=True
@@ -95,15 +97,14 @@ class EdgeProtocol:
 
     def agreement(self, labels: np.ndarray) -> np.ndarray:
         """The summed counts (4,) of each annotator's drawing against the others'; zeros if there is only one."""
-        labels, total = self._chosen(labels, labels.shape[1:]), np.zeros(4, np.int64)
+        labels, total = self.chosen(labels), np.zeros(4, np.int64)
         binary = replace(self, thresholds=1, nms=False)
         for index in range(len(labels) if len(labels) > 1 else 0):
             total += binary.count(labels[index], np.delete(labels, index, axis=0))[1]
         return total
 
-    def _chosen(self, labels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-        if shape != labels.shape[1:]:
-            raise InputError(f"An edge map {shape} needs labels (N, H, W) of its size, not {labels.shape}.")
+    def chosen(self, labels: np.ndarray) -> np.ndarray:
+        """bool (N, H, W): the labels of the annotators who count."""
         labels = labels > 0
         if self.annotators == "all":
             return labels
@@ -116,6 +117,8 @@ class EdgeProtocol:
         from ...ops.nms import suppress_non_maxima
         from ...ops.thinning import thin_levels
 
+        if edges.shape != labels.shape[1:]:
+            raise InputError(f"An edge map {edges.shape} needs labels (N, H, W) of its size, not {labels.shape}.")
         pixels = to_bytes(suppress_non_maxima(edges) if self.nms else edges)
         if self.thinning:
             points, shown = thin_levels(pixels, levels)

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
-from ...io.files import atomic_path
-from ..plots import plot_curves
+from ..plots import Curve, plot_curves
 from ..tables import flatten, text_table, write_csv
 from .protocol import EdgeCounts
-from .scores import KEYS, best_candidates, best_per_image, best_point, curve, edge_scores
+from .scores import KEYS, best_candidates, best_point, curve, edge_scores
+from .toolbox import write_toolbox_files
 
 _BOUNDS = (3, 11)
 
@@ -42,11 +42,15 @@ def report(
         for name, output in outputs.items():
             write_toolbox_files(output, output_dir / name)
             title = name or legend if name in crispness else f"{name}, upper bound"
-            _, recall, precision, _ = curve(output.sum(axis=0)).T
-            # A threshold that nothing reaches has no precision.
-            curves[f"[F={rows[name]['ODS']:.3f}] {title}"] = recall[recall > 0], precision[recall > 0]
-        plot_curves(output_dir / "pr_curve.pdf", curves, "Recall", "Precision")
+            curves[f"[F={rows[name]['ODS']:.3f}] {title}"] = precision_recall(curve(output.sum(axis=0)))
+        plot_curves([output_dir / "pr_curve.pdf"], curves, iso_f=True)
     return flatten(rows)
+
+
+def precision_recall(knots: np.ndarray) -> Curve:
+    """The points to plot of a `curve`. A threshold that nothing reaches has no precision."""
+    _, recall, precision, _ = knots[knots[:, 1] > 0].T
+    return recall, precision
 
 
 def edge_tables(scores: dict[str, float], name: str = "score") -> str:
@@ -74,16 +78,3 @@ def write_image_scores(path: Path, names: Sequence[str], images: Sequence[Sequen
         for output, one in zip(outputs, maps, strict=True)
     ]
     write_csv(path, rows)
-
-
-def write_toolbox_files(counts: np.ndarray, folder: Path) -> None:
-    """The Berkeley benchmark's three `eval_bdry*.txt` tables for counts (images, 1 + thresholds, 4)."""
-    total = counts.sum(axis=0)
-    tables = {
-        "eval_bdry.txt": [[*best_point(total), *best_per_image(counts), edge_scores(counts)["AP"]]],
-        "eval_bdry_img.txt": [[number, *best_point(image)] for number, image in enumerate(counts, 1)],
-        "eval_bdry_thr.txt": curve(total).tolist(),
-    }
-    for name, table in tables.items():
-        with atomic_path(folder / name) as partial:
-            np.savetxt(partial, table, fmt="%10g")

@@ -9,10 +9,14 @@ KEYS = ("ODS", "OIS", "AP", "AP_paper")
 
 def edge_scores(counts: np.ndarray) -> dict[str, float]:
     """ODS, OIS and AP, and `AP_paper`, whose curve also has the point of threshold 0, as in SAUGE's tables."""
-    total = counts.sum(axis=0)
+    return scores_of_sums(counts.sum(axis=0), best_candidates(counts[:, 1:]).sum(axis=0))
+
+
+def scores_of_sums(total: np.ndarray, best: np.ndarray) -> dict[str, float]:
+    """From the sum over images of all counts (1 + thresholds, 4), and of those at each one's best threshold (4,)."""
     return {
         "ODS": float(best_point(total)[-1]),
-        "OIS": float(best_per_image(counts)[-1]),
+        "OIS": float(rates(best)[-1]),
         "AP": average_precision(total[1:]),
         "AP_paper": average_precision(total),
     }

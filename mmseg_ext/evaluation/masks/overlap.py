@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...errors import InputError
-from ..ratios import f_measure
+from ..ratios import f_measure, first_byte
 
 THRESHOLD = 0.5
 # As in the DAVIS benchmark: a share of the diagonal, rounded up to whole pixels.
@@ -16,7 +16,7 @@ def lowest_byte(threshold: float) -> int:
     """The first byte that counts as the object."""
     if not 0 < threshold <= 1:
         raise InputError(f"The threshold is a probability, not {threshold}: give one above 0 and up to 1, such as 0.5.")
-    return int(np.searchsorted(np.arange(256) / 255, threshold))
+    return int(first_byte(threshold))
 
 
 def overlap_scores(reaching: np.ndarray, byte: int) -> dict[str, float]:

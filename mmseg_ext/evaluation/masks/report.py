@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..plots import plot_curves
+from ..plots import Curve, plot_curves
 from ..tables import text_table, write_csv
 from .scores import THRESHOLD_KEYS, MaskScores, average, summarise
 
@@ -29,10 +29,20 @@ def write_image_scores(path: Path, benchmarks: Benchmarks) -> None:
     write_csv(path, rows)
 
 
+def mask_curves(means: Mapping[str, MaskScores]) -> dict[str, tuple[tuple[str, str], dict[str, Curve]]]:
+    """By the name of each plot, its axes' labels and a curve for each of `means`."""
+    thresholds = np.linspace(0, 1, 256)
+    plots = {
+        "pr_curve": (("Recall", "Precision"), {name: (own.curves[0], own.curves[1]) for name, own in means.items()})
+    }
+    for row, letter in ((2, "F"), (3, "E")):
+        lines = {name: (thresholds, own.curves[row]) for name, own in means.items()}
+        plots[f"{letter.lower()}_curve"] = ("Threshold", f"{letter}-measure"), lines
+    return plots
+
+
 def write_plots(folder: Path, benchmarks: Benchmarks) -> None:
     """Precision against recall, and F and E against the threshold, one curve a benchmark."""
-    curves = {name: average([image for _, image in images])[0].curves for name, images in benchmarks.items()}
-    plot_curves(folder / "pr_curve.pdf", {name: (c[0], c[1]) for name, c in curves.items()}, "Recall", "Precision")
-    for row, letter in ((2, "F"), (3, "E")):
-        lines = {name: (np.linspace(0, 1, 256), own[row]) for name, own in curves.items()}
-        plot_curves(folder / f"{letter.lower()}_curve.pdf", lines, "Threshold", f"{letter}-measure")
+    means = {name or "masks": average([image for _, image in images])[0] for name, images in benchmarks.items()}
+    for name, (axis_labels, curves) in mask_curves(means).items():
+        plot_curves([folder / f"{name}.pdf"], curves, axis_labels)

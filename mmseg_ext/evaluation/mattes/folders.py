@@ -1,13 +1,10 @@
 """Scores of any model's saved mattes or cut-outs."""
 
-from pathlib import Path
-
-import numpy as np
-
 from ...io.files import StrPath
-from ...io.images import IMAGE_SUFFIXES, in_mode, open_image, read_grey, to_8_bits, upright_array
+from ...io.images import IMAGE_SUFFIXES
 from ...io.pairing import check_same_size, pair_by_stem
-from ..folders import files_to_score, pair_predictions, score_pairs
+from ...io.predictions import MaskMaps
+from ..folders import files_to_score, score_each
 from ..tables import write_csv
 from .scores import score_matte, summarise_mattes
 
@@ -21,19 +18,22 @@ def score_matte_folder(
 ) -> dict[str, float]:
     """The keys of `MatteMetric`, with each image's scores in `csv_path`."""
     predictions = files_to_score(pred_dir, IMAGE_SUFFIXES)
-    pairs = pair_predictions(predictions, files_to_score(alpha_dir, IMAGE_SUFFIXES))
-    if trimap_dir:
-        trimaps = pair_by_stem(predictions, files_to_score(trimap_dir, IMAGE_SUFFIXES), kinds=("prediction", "trimap"))
-        pairs = [(path, alpha + trimap) for (path, alpha), (_, trimap) in zip(pairs, trimaps, strict=True)]
-    check_same_size(pairs)
-    images = score_pairs(lambda path, others: score_matte(*map(read_matte, (path, *others))), pairs, workers)
+    columns = [predictions]
+    for kind, folder in (("label", alpha_dir), ("trimap", trimap_dir)):
+        if folder:
+            files = files_to_score(folder, IMAGE_SUFFIXES)
+            pairs = pair_by_stem(
+                predictions, files, kinds=("prediction", kind), allow_unpaired_partners=kind != "label"
+            )
+            check_same_size(pairs)
+            columns.append([partner for _, (partner,) in pairs])
+    readers = [MaskMaps.of(column) for column in columns]
+    rows = {row[0].stem: row for row in zip(*columns, strict=True)}
+
+    def score(image: str) -> dict[str, float]:
+        return score_matte(*(maps.read(path) for maps, path in zip(readers, rows[image], strict=True)))
+
+    images = score_each(score, {image: row[0] for image, row in rows.items()}, workers)
     if csv_path:
-        write_csv(csv_path, [{"image": path.stem, **own} for path, own in zip(predictions, images, strict=True)])
-    return summarise_mattes(images)
-
-
-def read_matte(path: Path) -> np.ndarray:
-    with open_image(path) as image:
-        if image.has_transparency_data:
-            return upright_array(image, lambda band: in_mode(band, "RGBA")[..., 3])
-    return to_8_bits(read_grey(path))
+        write_csv(csv_path, [{"image": image, **scores} for image, scores in images.items()])
+    return summarise_mattes(list(images.values()))

@@ -28,7 +28,7 @@ class MatteMetric(PooledMetric):
         if label.dtype.kind != "f":
             raise InputError("The true mattes were loaded as class numbers: load them as floats, from 0 to 1.")
         trimap = sample["gt_trimap"]["data"][0].cpu().numpy() if "gt_trimap" in sample else None
-        pool.submit(_score, probabilities, label[0], trimap, self.destination(sample))
+        pool.submit(_score, probabilities, label[0], trimap, self.destination(sample), source=sample.get("img_path"))
 
     def compute_metrics(self, results: list[dict[str, float]]) -> dict[str, float]:
         scores = summarise_mattes(results)

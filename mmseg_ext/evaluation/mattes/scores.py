@@ -10,6 +10,8 @@ from ...ops.bands import row_bands
 
 ERRORS = ("SAD", "MSE", "MAE", "Grad")
 SHARES = ("opaque", "clear")
+# A trimap's black and white leave room for the noise of JPEG.
+_BLACK, _WHITE = 31, 224
 
 # The benchmark's Gaussian and its derivative: sigma 1.4, cut off where the density falls under 0.01.
 _REACH = 4
@@ -21,14 +23,14 @@ _SMOOTHING, _DERIVATIVE = (taps / np.linalg.norm(taps) for taps in (_GAUSSIAN, _
 def score_matte(prediction: np.ndarray, alpha: np.ndarray, trimap: np.ndarray | None = None) -> dict[str, float]:
     """The errors of `prediction` against the true `alpha`. All three arrays are uint8 (H, W).
 
-    With a `trimap`, the errors are those of its unknown band, where it is neither 0 nor 255. `opaque` is then the
+    With a `trimap`, the errors are those of its unknown band, where it is grey. `opaque` is then the
     share of its object that is predicted as 255, and `clear` the share of its background that is predicted as 0.
     """
     planes = [prediction, alpha] if trimap is None else [prediction, alpha, trimap]
     if any(plane.dtype != np.uint8 or plane.ndim != 2 or plane.shape != alpha.shape for plane in planes):
         found = ", ".join(f"{plane.dtype} {plane.shape}" for plane in planes)
         raise InputError(f"Mattes of {found} cannot be scored: pass uint8 arrays (H, W) of one size, from 0 to 255.")
-    unknown = np.ones(alpha.shape, bool) if trimap is None else (trimap > 0) & (trimap < 255)
+    unknown = np.ones(alpha.shape, bool) if trimap is None else (trimap > _BLACK) & (trimap < _WHITE)
     if not (size := np.count_nonzero(unknown)):
         raise InputError("A trimap has no unknown band: paint it grey, between the black and the white.")
     absolute = squared = gradient = 0.0
@@ -38,9 +40,8 @@ def score_matte(prediction: np.ndarray, alpha: np.ndarray, trimap: np.ndarray | 
         gradient += np.square(_slope(prediction, rows) - _slope(alpha, rows))[unknown[rows]].sum(dtype=np.float64)
     scores = {"SAD": absolute / 1000, "MSE": squared / size, "MAE": absolute / size, "Grad": gradient / 1000}
     if trimap is not None:
-        for key, level in zip(SHARES, (255, 0), strict=True):
-            sure = prediction[trimap == level]
-            scores[key] = np.mean(sure == level) if sure.size else 1
+        for key, sure, level in zip(SHARES, (trimap >= _WHITE, trimap <= _BLACK), (255, 0), strict=True):
+            scores[key] = np.mean(prediction[sure] == level) if sure.any() else 1
     return {key: float(value) for key, value in scores.items()}
 
 
