@@ -35,6 +35,33 @@ class Chains:
         """(S, 2): where in `pixels` each chain's first and last pixel are."""
         return np.stack([self.starts[:-1], self.starts[1:] - 1], 1)
 
+    @property
+    def headings(self) -> np.ndarray:
+        """(S, 2, 2): the unit vector in which each chain runs out of its first and last pixel."""
+        inwards = np.minimum(self.lengths - 1, _RUN_UP)[:, None] * (1, -1)
+        steps = self.pixels[self.ends] - self.pixels[self.ends + inwards]
+        return steps / np.linalg.norm(steps, axis=2, keepdims=True).clip(1)
+
+    def neighbours(self) -> np.ndarray:
+        """(N, 2): the places in `pixels` before and after each. A free end is its own.
+
+        All the ends in a junction have the same two: those on the straightest way through it.
+        """
+        neighbours = np.arange(len(self.pixels))[:, None] + (-1, 1)
+        neighbours[self.ends[self.free]] = self.ends[self.free][:, None]
+        ends, headings, inner = (
+            values[~self.free] for values in (self.ends, self.headings, np.add(self.ends, (1, -1)))
+        )
+        _, junctions = np.unique(self.pixels[ends] @ (self.shape[1], 1), return_inverse=True)
+        # At most four ends meet, so in this order each pair of them is at most three apart.
+        order = np.argsort(junctions, kind="stable")
+        pairs = np.concatenate([np.stack([order[:-apart], order[apart:]], 1) for apart in (1, 2, 3)])
+        pairs = pairs[junctions[pairs[:, 0]] == junctions[pairs[:, 1]]]
+        pairs = pairs[np.argsort(headings[pairs].prod(1).sum(1), kind="stable")]
+        _, straightest = np.unique(junctions[pairs[:, 0]], return_index=True)
+        neighbours[ends] = inner[pairs[straightest]][junctions]
+        return neighbours
+
     def along(self, image: np.ndarray) -> np.ndarray:
         """The value of an image (H, W) at each of `pixels`."""
         return image[tuple(self.pixels.T)]
@@ -64,13 +91,10 @@ def trace(lines: np.ndarray) -> Chains:
 
 def close_gaps(chains: Chains, reach: int) -> Chains:
     """Lead each free end on to the nearest line that lies ahead of it, within `reach` pixels."""
-    inwards = np.minimum(chains.lengths - 1, _RUN_UP)[:, None] * (1, -1)
     # Two or three pixels have no direction to speak of.
     open_ends = chains.free & (chains.lengths > 3)[:, None]
-    tips = chains.pixels[chains.ends[open_ends]]
-    headings = tips - chains.pixels[(chains.ends + inwards)[open_ends]]
     lines = np.pad(chains.draw(), reach)
-    _bridge(lines, tips + reach, headings.astype(np.float64), reach)
+    _bridge(lines, chains.pixels[chains.ends[open_ends]] + reach, chains.headings[open_ends], reach)
     return trace(lines[reach:-reach, reach:-reach])
 
 
@@ -118,13 +142,12 @@ def _bridge(lines: np.ndarray, tips: np.ndarray, headings: np.ndarray, reach: in
     """Draw the bridges one by one. An end that has been reached finds that bridge right ahead, and adds none."""
     for index in range(len(tips)):
         row, column = tips[index, 0], tips[index, 1]
-        norm = np.hypot(headings[index, 0], headings[index, 1])
         best, best_down, best_across = np.inf, 0, 0
         for down in range(-reach, reach + 1):
             for across in range(-reach, reach + 1):
                 if lines[row + down, column + across] and (down or across):
                     distance = np.hypot(down, across)
-                    cosine = (down * headings[index, 0] + across * headings[index, 1]) / (distance * norm)
+                    cosine = (down * headings[index, 0] + across * headings[index, 1]) / distance
                     ahead = cosine >= _WIDEST_TURN or (distance < 1.5 and cosine > 0.3)
                     if ahead and distance <= reach and distance / cosine < best:
                         best, best_down, best_across = distance / cosine, down, across

@@ -33,10 +33,9 @@ def find_strokes(edges: np.ndarray, threshold: float, scale: float = 1) -> list[
 def place(chains: Chains, working: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """float32 (N, 2): the x and y of the chains' pixels, on smooth curves along the crests, in a picture of `shape`."""
     points = crest_points(working, chains.pixels)
-    # The ends stay, so that strokes still meet.
-    inner = np.delete(np.arange(len(points)), chains.ends.ravel())
+    before, after = chains.neighbours().T
     for _ in range(_SMOOTHING_PASSES):
-        points[inner] = (points[inner - 1] + 2 * points[inner] + points[inner + 1]) / 4
+        points = (points[before] + 2 * points + points[after]) / 4
     return points * np.divide(shape, working.shape, dtype=np.float32)[::-1]
 
 

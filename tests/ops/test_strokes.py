@@ -52,7 +52,7 @@ def test_only_small_gaps_are_closed(gap, count):
 def test_three_strokes_meet_in_one_point_at_a_junction():
     strokes = find_strokes(np.maximum(ridge(Y - 30.5), ridge(np.hypot(X - 70.5, Y - Y.clip(30.5, 90)))), 0.5)
     (junction,) = set.intersection(*({tuple(stroke[0]), tuple(stroke[-1])} for stroke in strokes))
-    assert len(strokes) == 3 and np.hypot(*np.subtract(junction, (70.5, 30.5))) < 1
+    assert len(strokes) == 3 and np.hypot(*np.subtract(junction, (70.5, 30.5))) < 0.5
 
 
 def test_close_lines_stay_apart_and_specks_go():
