@@ -218,25 +218,3 @@ def image_size(path: StrPath) -> tuple[int, int]:
 def write_image(path: StrPath, pixels: np.ndarray) -> None:
     """Save uint8 grey, RGB or RGBA pixels in the format of the suffix."""
     save_picture(path, Image.fromarray(pixels))
-
-
-def to_8_bits(pixels: np.ndarray) -> np.ndarray:
-    """uint8 from any depth. The largest value tells the range: [0, 1], 8 bits or 16 bits."""
-    if pixels.dtype == np.uint8:
-        return pixels
-    pixels = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
-    peak = pixels.max()
-    pixels /= 1 if peak < 2 else 255 if peak < 257 else 65535
-    return to_bytes(pixels)
-
-
-def to_rgb(image: Image.Image | np.ndarray) -> np.ndarray:
-    from . import photos
-
-    return photos.to_rgb(image)
-
-
-def read_image(path: StrPath) -> np.ndarray:
-    from . import photos
-
-    return photos.read_image(path)
