@@ -77,12 +77,6 @@ class MaskDataset(PairedDataset):
             step.monocular.prepare([sample["img_path"] for sample in samples], _whites(samples))
         return samples
 
-    def find_pairs(self) -> Any:
-        return self.find_examples()
-
-    def _own_part(self, examples: Any) -> Any:
-        return [(example.image, example.label.paths) for example in self.own_part(examples)]
-
     def _locate(self, name: str) -> Folders | Path | None:
         if name in LAYOUTS:
             return find_folders(self.root, name)

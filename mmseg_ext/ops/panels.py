@@ -10,17 +10,20 @@ Colour = tuple[int, int, int]
 Panel = tuple[str, np.ndarray]
 
 GAP = 4
+#: At the default size of the font, and in proportion at others.
+CAPTION_HEIGHT = 20
+_FONT_SIZE = 13
 
 
 def grid(
-    rows: Sequence[Sequence[Panel]], size: tuple[int, int], paper: Colour = (255, 255, 255), font_size: int = 13
+    rows: Sequence[Sequence[Panel]], size: tuple[int, int], paper: Colour = (255, 255, 255), font_size: int = _FONT_SIZE
 ) -> np.ndarray:
     """RGB (H, W, 3). Each picture is scaled to fit `size`, which is (height, width), under its caption.
 
     Rows may differ in length, and each is as high as its highest picture.
     """
     fitted = [[(caption, _fit(pixels, size)) for caption, pixels in row] for row in rows if row]
-    caption_size = size[1], font_size * 3 // 2 + 1
+    caption_size = size[1], CAPTION_HEIGHT * font_size // _FONT_SIZE
     heights = [caption_size[1] + max(picture.height for _, picture in row) + GAP for row in fitted]
     across = size[1] + GAP
     sheet = Image.new("RGB", (GAP + across * max(map(len, fitted)), GAP + sum(heights)), paper)
