@@ -12,9 +12,9 @@ from mmseg_ext.models.losses import BCEDiceLoss
 from tests.support import REPOSITORY, tiny
 
 
-@pytest.fixture
-def model():
-    cfg = tiny(Config.fromfile(REPOSITORY / "configs/bed_sam2/rgb_hierat_duts.py").model)
+@pytest.fixture(params=["bed_sam2/rgb_hierat_duts.py", "reuse/dinov2_unet_duts.py"])
+def model(request):
+    cfg = tiny(Config.fromfile(REPOSITORY / "configs" / request.param).model)
     cfg.update(type="DetailMaskSegmentor", test_cfg=dict(mode="slide", crop_size=(64, 64), stride=(48, 48)))
     cfg.decode_head.loss_decode = dict(type="BCEDiceLoss")
     torch.manual_seed(0)
@@ -35,6 +35,14 @@ def test_it_learns_lines_of_one_pixel(model):
         optimiser.step()
         optimiser.zero_grad()
     assert torch.equal(model(images) > 0, labels > 0)
+
+
+def test_it_trains_in_bfloat16(model):
+    samples = [SegDataSample(gt_sem_seg=PixelData(data=torch.ones(1, 32, 32)))] * 2
+    with torch.autocast("cpu", torch.bfloat16):
+        loss = sum(model.loss(torch.randn(2, 3, 32, 32), samples).values())
+    loss.backward()
+    assert loss.dtype == torch.float32 and model.detail.classifier.weight.grad.abs().sum() > 0
 
 
 @pytest.mark.parametrize("shape", [(100, 75), (20, 130)])
