@@ -6,9 +6,10 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from ..errors import InputError
 from ..io.files import StrPath
 from ..io.label_sets import LabelOptions, match_labels
-from ..io.pairing import list_files, pair_by_stem, require_files, stem_key
+from ..io.pairing import list_files, require_files, stem_key
 from .pool import Pool
 
 Result = TypeVar("Result")
@@ -24,8 +25,11 @@ class SavedMaps:
         pairs = match_labels(sorted(files, key=stem_key), label_dir, task, labels)
         self.paths = {stem_key(path): path for path, _ in pairs}
         self.labels = {stem_key(path): label for path, label in pairs}
-        if len(self.paths) < len(pairs):
-            pair_by_stem(files, (), kinds=("prediction", "label"))  # names the two that share a stem
+        if twins := [path for path, _ in pairs if self.paths[stem_key(path)] != path]:
+            raise InputError(
+                f"Two predictions have one name, {twins[0]} and {self.paths[stem_key(twins[0])]}: "
+                "score one folder at a time."
+            )
 
 
 def files_to_score(folder: StrPath, suffixes: Sequence[str]) -> list[Path]:

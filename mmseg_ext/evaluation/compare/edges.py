@@ -45,10 +45,9 @@ def compare_edges(
         name: SavedEdges(sources[name], label_dir, 0, polarity, labels) for name in sources if name not in published
     }
     first = next(iter(sets.values()), None)
-    sizes = {name: own.images for name, own in published.items()} | {name: len(own.paths) for name, own in sets.items()}
-    if len(set(sizes.values()) - {None}) > 1:
-        listed = ", ".join(f"{name} on {size}" for name, size in sizes.items() if size)
-        logging.getLogger("mmseg_ext").warning(f"The methods are scored on different numbers of images: {listed}.")
+    _warn_of_other_sets(
+        {name: published[name].images if name in published else len(sets[name].paths) for name in sources}
+    )
     if report.images and not first:
         raise InputError("Published curves have no pictures to show: leave out --images, or add a folder of maps.")
     report.check((*KEYS, "crispness"), (label_dir, *(sources[name] for name in sets)), sets)
@@ -64,18 +63,10 @@ def compare_edges(
         methods.append(method)
         curves[name] = precision_recall(knots)
 
-    annotators, marks = None, {}
-    if first:
-        agreed = score_each(
-            lambda key: protocol.agreement(first.labels[key].edges()), first.paths, workers, "Annotators"
-        )
-        counts = np.sum(list(agreed.values()), axis=0)
-        if counts.any():
-            recall, precision, f = rates(counts).tolist()
-            annotators = Method("Annotators", {"ODS": f, "OIS": f})
-            marks[f"[F={f:.3f}] Annotators"] = recall, precision
+    annotators = _annotators(first, protocol, workers) if first else None
+    marks = {_legend(annotators): (annotators.scores["recall"], annotators.scores["precision"])} if annotators else {}
     ranked = sorted(methods, key=lambda method: -method.scores["ODS"])
-    legends = {f"[F={method.scores['ODS']:.3f}] {method.name}": curves[method.name] for method in ranked}
+    legends = {_legend(method): curves[method.name] for method in ranked}
     plot_curves(report.plots("pr_curve"), legends, iso_f=True, marks=marks)
     caption = "Published edge scores."
     if first:
@@ -84,6 +75,26 @@ def compare_edges(
         )
         report.illustrate([method for method in methods if method.images], first.paths, "F")
     return report.tabulate(methods, ("ODS", "OIS", "AP"), caption, annotators)
+
+
+def _legend(method: Method) -> str:
+    return f"[F={method.scores['ODS']:.3f}] {method.name}"
+
+
+def _warn_of_other_sets(sizes: Mapping[str, int | None]) -> None:
+    if len(set(sizes.values()) - {None}) > 1:
+        listed = ", ".join(f"{name} on {size}" for name, size in sizes.items() if size)
+        logging.getLogger("mmseg_ext").warning("The methods are scored on different numbers of images: %s.", listed)
+
+
+def _annotators(maps: SavedEdges, protocol: EdgeProtocol, workers: int | None) -> Method | None:
+    """Their agreement, if any image has several."""
+    agreed = score_each(lambda image: protocol.agreement(maps.labels[image].edges()), maps.paths, workers, "Annotators")
+    counts = np.sum(list(agreed.values()), axis=0)
+    recall, precision, f = rates(counts).tolist()
+    return (
+        Method("Annotators", {"ODS": f, "OIS": f, "recall": recall, "precision": precision}) if counts.any() else None
+    )
 
 
 def _summary(source: Path) -> Path | None:

@@ -20,6 +20,7 @@ from .methods import Method
 from .tables import write_differences, write_scores
 
 _PANEL = (720, 400)  # Higher than wide, so that upright pictures fill their column too.
+_FONT_SIZE = 22  # Still legible when the grid is as wide as a page.
 
 
 @dataclass
@@ -106,7 +107,10 @@ class Report:
             write_image(Path(self.folder, f"worst_{number}_{slug}.png"), grid(rows, _PANEL))
         if self._photos:
             chosen = [_key(image, paths) for image in self.show] or _spread(methods, self.rows)
-            write_image(Path(self.folder, "grid.png"), grid([row(image, methods, False) for image in chosen], _PANEL))
+            write_image(
+                Path(self.folder, "grid.png"),
+                grid([row(image, methods, False) for image in chosen], _PANEL, font_size=_FONT_SIZE),
+            )
 
 
 def _key(image: str, known: Mapping[str, Path]) -> str:
