@@ -54,7 +54,7 @@ def plot_curves(
             single = len(np.unique(np.column_stack([x, y]), axis=0)) == 1
             style = {"marker": "s", "linestyle": "", "clip_on": False} if single else {"linestyle": _DASHES[index % 4]}
             lines += axes.plot(x, y, color=_COLOURS[index % 7], linewidth=1.8, zorder=3 + 1 / (index + 1), **style)
-        place = "lower left" if iso_f else "best"
+        place: Any = "lower left" if iso_f else "best"
         axes.legend(lines, [*marks, *curves], loc=place, fontsize=8.5, framealpha=0.9, handlelength=2.6)
         for path in paths:
             # In memory first, because Matplotlib hides a full disk behind errors of its own.

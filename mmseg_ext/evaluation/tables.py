@@ -24,7 +24,7 @@ def write_csv(path: StrPath, rows: Sequence[Mapping[str, object]]) -> None:
     """A header of the rows' keys, and the rows."""
     keys = list(dict.fromkeys(key for row in rows for key in row))
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        csv.writer(file).writerows(map(_inert, [keys, *([row.get(key) for key in keys] for row in rows)]))
+        csv.writer(file).writerows([_inert(keys), *(_inert(map(row.get, keys)) for row in rows)])
 
 
 def _inert(cells: Iterable[object]) -> list[object]:

@@ -30,7 +30,8 @@ def match_levels(points: np.ndarray, shown: np.ndarray, label: np.ndarray, radiu
     of the label's pixels, in reading order, the index of its point or SINGLE. Equal optima are settled repeatably.
     """
     reach = np.minimum(int(radius), np.subtract(label.shape, 1))
-    _limit(np.count_nonzero(label) * min(np.prod(2.0 * reach + 1), np.pi * radius**2), MAX_LOOKUPS, "lookups", radius)
+    area = min(float(np.prod(2.0 * reach + 1)), np.pi * radius**2)
+    _limit(area * int(np.count_nonzero(label)), MAX_LOOKUPS, "lookups", radius)
     rows, columns = np.indices(2 * reach + 1).reshape(2, -1) - reach[:, None]
     distances = np.hypot(rows, columns)
     near = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= radius)]
