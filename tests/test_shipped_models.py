@@ -6,15 +6,17 @@ import pytest
 from skimage import data
 
 from mmseg_ext.apis import EdgeInferencer, MaskInferencer
-from mmseg_ext.apis.zoo import ZOO
 from mmseg_ext.evaluation.masks import score_mask, summarise
 from mmseg_ext.io.checkpoints import SHIPPED_WEIGHTS
 from mmseg_ext.io.labels import read_mask
+from mmseg_ext.shipped import ZOO
+
+pytestmark = pytest.mark.hub
 
 
 def test_each_model_has_weights_of_at_most_15_mb():
     sizes = {file.stem: file.stat().st_size for file in SHIPPED_WEIGHTS.iterdir()}
-    assert sizes.keys() == ZOO.keys() and max(sizes.values()) <= 15e6
+    assert sizes.keys() == {*ZOO, "matte"} and max(sizes.values()) <= 15e6
 
 
 @pytest.mark.parametrize("name", [name for name, model in ZOO.items() if model.task == "edges"])

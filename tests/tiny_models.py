@@ -18,9 +18,10 @@ from tests.support import scene, tiny_config
 
 _FOLDER = tempfile.TemporaryDirectory()
 _CONFIGS = dict(
-    edges="sauge/sauge_hierat_bsds.py",
+    edges="sauge/sauge_hierat_bsds_lora.py",
     mask="bed_sam2/rgb_hierat_duts.py",
     depth="bed_sam2/bed_sam2_hieral_rgbd_sample.py",
+    hub="reuse/dinov2_resnet_unet_duts.py",
     sam="sauge/sauge_vitb_bsds.py",
 )
 

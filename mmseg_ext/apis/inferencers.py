@@ -129,7 +129,7 @@ class Inferencer(ABC, Generic[Result]):
         shape = photo.rgb.shape[:2]
         results = dict(img=cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2BGR), img_shape=shape, ori_shape=shape)
         if photo.path:
-            results["img_path"] = photo.path
+            results.update(img_path=photo.path, img_white=photo.white)
         if depth is not None:
             self.require_sensor_depth()
             results["depth" if isinstance(depth, np.ndarray) else "depth_path"] = depth

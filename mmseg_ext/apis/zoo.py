@@ -15,7 +15,7 @@ from ..io.checkpoints import SHIPPED_PREFIX, read_checkpoint
 from ..io.files import StrPath
 from ..io.saved_config import parse_saved_config
 from ..models import GranularityHead
-from ..shipped import DEFAULTS, ZOO  # noqa: F401
+from ..shipped import ZOO
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the configs inside the package, and a checkout beside it.

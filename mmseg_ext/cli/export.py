@@ -11,7 +11,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
         "export",
         help="write a model as ONNX",
-        description="Write a model as one ONNX file with a free batch size, and check it against torch.",
+        description="Write a model as one ONNX file, for batches of pictures of any size, and check it against torch.",
     )
     parser.add_argument("-o", "--out", type=Path, metavar="FILE", help="default: <model>.onnx")
     parser.add_argument(
@@ -19,8 +19,15 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         nargs=2,
         type=int,
         metavar=("HEIGHT", "WIDTH"),
-        help="of the input (default: 320 480 for edges, and a mask model's own)",
+        help="take only this size, and run the model at it (default: any size, resized inside)",
     )
+    parser.add_argument(
+        "--storage",
+        choices=("float32", "float16", "int8"),
+        default="float32",
+        help="of the weights: float16 halves the file, and int8 quarters it",
+    )
+    parser.add_argument("--matte", action="store_true", help="add the refined alpha, for photos of --size")
     add_model_arguments(parser)
     parser.set_defaults(run=run)
 
@@ -32,5 +39,5 @@ def run(args: argparse.Namespace) -> None:
     if not (name := model or args.checkpoint):
         raise InputError("Name what to export, with --model, --checkpoint or --config.")
     out = args.out or Path(f"{Path(name).stem}.onnx")
-    difference = export_onnx(model, out, args.checkpoint, args.size)
+    difference = export_onnx(model, out, args.checkpoint, args.size, args.storage, args.matte)
     print(f"Wrote {out} ({out.stat().st_size / 1e6:.0f} MB). Its probabilities are within {difference:.1e} of torch's.")

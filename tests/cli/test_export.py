@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+import torch
 
 from mmseg_ext.apis import EdgeInferencer, MaskInferencer, export
+from mmseg_ext.apis.export.onnx_file import shrink_weights
 from mmseg_ext.ops.structure_maps import structure_map
 from tests.support import scene
 from tests.tiny_models import command, names, tiny_model
@@ -14,16 +18,44 @@ def run_onnx(path, images):
     return session.run(["probabilities"], {"images": np.stack(images)})[0]
 
 
-def test_an_edge_model_gives_the_inferencers_maps_for_a_batch(tmp_path):
-    assert command("export", *tiny_model("edges").options, "-o", tmp_path / "a.onnx", "--size", 45, 70) == 0
-    images = [scene(seed, (45, 70))[0] for seed in range(5)]
-    expected = [[*result.sides, result.probabilities] for result in EdgeInferencer(*tiny_model("edges"))(images)]
-    np.testing.assert_allclose(run_onnx(tmp_path / "a.onnx", images), expected, atol=1e-3)
+@pytest.mark.slow
+def test_an_edge_model_gives_the_inferencers_maps_at_any_size(tmp_path):
+    assert command("export", *tiny_model("edges").options, "-o", tmp_path / "a.onnx") == 0
+    find_edges = EdgeInferencer(*tiny_model("edges"))
+    for size in ((45, 70), (280, 280), (900, 500)):
+        images = [scene(seed, size)[0] for seed in range(2)]
+        expected = [[*result.sides, result.probabilities] for result in find_edges(images)]
+        np.testing.assert_allclose(run_onnx(tmp_path / "a.onnx", images), expected, atol=1e-3)
     assert names(tmp_path) == ["a.onnx"] and b"mmseg_ext/models" not in (tmp_path / "a.onnx").read_bytes()
 
 
+@pytest.mark.slow
+def test_two_hub_backbones_export_with_the_resizing_inside(tmp_path):
+    assert command("export", *tiny_model("hub").options, "-o", tmp_path / "a.onnx") == 0
+    image = scene(0, (150, 90))[0]
+    expected = MaskInferencer(*tiny_model("hub"))(image).probabilities
+    # The inferencer rounds the resized picture to bytes.
+    assert np.abs(run_onnx(tmp_path / "a.onnx", [image])[0, 0] - expected).mean() < 0.005 < expected.std()
+
+
+@pytest.mark.parametrize(("storage", "share", "tolerance"), [("float16", 2, 1e-3), ("int8", 4, 2e-2)])
+def test_smaller_storage_keeps_small_rows_beside_large_ones(storage, share, tolerance):
+    from onnxscript import ir
+
+    layer = torch.nn.Linear(256, 256, bias=False).eval().requires_grad_(False)
+    layer.weight *= torch.logspace(-1, 2, 256)[:, None]
+    rows = torch.randn(50, 256)
+    model = torch.onnx.export(layer, (rows,), dynamo=True, verbose=False, optimize=False).model
+    shrink_weights(model, storage)
+    content = ir.to_proto(model).SerializeToString()
+    (outputs,) = onnxruntime.InferenceSession(content).run(None, {"input": rows.numpy()})
+    assert len(content) < 1.1 * layer.weight.nbytes / share
+    assert ((torch.from_numpy(outputs) - layer(rows)).norm(dim=0) < tolerance * layer(rows).norm(dim=0)).all()
+
+
+@pytest.mark.slow
 def test_bed_sam2_takes_the_structure_map_as_its_fourth_channel(tmp_path):
-    assert command("export", *tiny_model("depth").options, "-o", tmp_path / "a.onnx") == 0
+    assert command("export", *tiny_model("depth").options, "-o", tmp_path / "a.onnx", "--size", 64, 64) == 0
     image, depth = scene(0, (64, 64))
     expected = MaskInferencer(*tiny_model("depth"))(image, depth).probabilities
     maps = run_onnx(tmp_path / "a.onnx", [np.dstack([image, structure_map(depth, "cumulative")])])
@@ -34,8 +66,9 @@ def test_a_file_that_differs_from_torch_is_not_kept(tmp_path, monkeypatch, capsy
     from onnx import parser, save
 
     grey = """<ir_version: 9, opset_import: ["" : 18]>
-    grey (uint8[N, 64, 64, 3] images) => (float probabilities) { probabilities = Constant <value_float = 0.5> () }"""
-    monkeypatch.setattr(export, "_write", lambda _, images, path: save(parser.parse_model(grey), path))
+    grey (uint8[N, H, W, 3] images) => (float probabilities) { probabilities = Constant <value_float = 0.5> () }"""
+    program = SimpleNamespace(model=None, save=lambda path, **_: save(parser.parse_model(grey), path))
+    monkeypatch.setattr(export, "trace", lambda *_: program)
     assert command("export", *tiny_model("mask").options, "-o", tmp_path / "a.onnx") == 1
     assert names(tmp_path) == [] and "differs from torch" in capsys.readouterr().err
 
@@ -43,7 +76,11 @@ def test_a_file_that_differs_from_torch_is_not_kept(tmp_path, monkeypatch, capsy
 def test_what_cannot_be_exported_is_named(tmp_path, monkeypatch, capsys):
     assert command("export", *tiny_model("sam").options, "-o", tmp_path / "a.onnx") == 1
     assert command("export", "--model", "edges", "-o", tmp_path / "weights.pth") == 1
+    assert command("export", "--model", "salient-rgb", "--matte") == 1
     monkeypatch.setattr("mmseg_ext.apis.extras.find_spec", lambda name: None)
     assert command("export", "--model", "edges") == 1
     errors = capsys.readouterr().err
-    assert all(text in errors for text in ("cannot be exported", "must end in .onnx", "pip install onnx onnxscript"))
+    assert all(
+        text in errors
+        for text in ("cannot be exported", "give that size", "must end in .onnx", "pip install onnx onnxscript")
+    )
