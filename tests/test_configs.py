@@ -49,6 +49,8 @@ def data(tmp_path_factory):
         for images, label in (
             ("my_edges/images", f"my_edges/labels/{seed}.png"),
             ("Multicue/images", f"Multicue/ground-truth/images/edges/{seed}.1.png"),
+            ("BIPED/edges/imgs/train/rgbr/real", f"BIPED/edges/edge_maps/train/rgbr/real/{seed}.png"),
+            ("BIPED/edges/imgs/test/rgbr", f"BIPED/edges/edge_maps/test/rgbr/{seed}.png"),
             ("NYUD/test/Images", f"NYUD/test/GT/{seed}.png"),
             ("PASCAL/aug_data", f"PASCAL/aug_gt/{seed}.png"),
         ):
@@ -82,15 +84,14 @@ def test_config_trains_and_tests(name, data, tmp_path, monkeypatch):
         schedule = cfg.get("param_scheduler")
         if isinstance(schedule, list):
             schedule = [{"end": cfg.train_cfg.max_iters, **part} for part in schedule]
-        options = {
-            "param_scheduler": schedule,
-            "train_dataloader.dataset.indices": 2,
-            "test_dataloader.dataset.indices": 1,
-        }
+        options = {"param_scheduler": schedule, "test_dataloader.dataset.indices": 1}
+        if parts := cfg.train_dataloader.dataset.get("datasets"):
+            options["train_dataloader.dataset.datasets"] = [dict(p, indices=2) if "indices" in p else p for p in parts]
+        else:
+            options["train_dataloader.dataset.indices"] = 2
         if cfg.load_from:
             options["load_from"] = str(untrained(REPOSITORY / "configs" / name, tmp_path / "start.pth"))
         if "teacher" in cfg.model:
-            del options["train_dataloader.dataset.indices"]
             teacher = tiny_config(cfg.model.teacher.config, tmp_path / "teacher")
             checkpoint = untrained(teacher, tmp_path / "teacher.pth")
             options["model.teacher"] = dict(config=str(teacher), checkpoint=str(checkpoint))
