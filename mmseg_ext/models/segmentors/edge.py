@@ -71,7 +71,7 @@ class EdgeDetector(FusingSegmentor):
         """The height and width at which the backbone gets an image of this height and width."""
         if not self.backbone_scale:
             return size
-        return [32 * max(1, round(int(side) * self.backbone_scale / 32)) for side in size]
+        return [32 * max(1, round(torch.sym_float(side) * self.backbone_scale / 32)) for side in size]
 
     def _features(self, images: Tensor) -> tuple[Any, Any]:
         """The outputs of the backbone and of the neck."""
@@ -139,10 +139,11 @@ class EdgeDetector(FusingSegmentor):
         """The scale at which the maps of an image of this height and width are drawn."""
         if self.test_cfg.mode == "slide":
             return 1
-        return min(1, self._backbone_shrink(size) * (self.test_cfg.get("refiner_zoom", 1) if self.refines else 1))
+        zoom = self.test_cfg.get("refiner_zoom", 1) if self.refines else 1
+        return torch.sym_min(1.0, self._backbone_shrink(size) * zoom)
 
     def _backbone_shrink(self, size: tuple[int, ...]) -> float:
-        return min(1, self.test_cfg.resolution / (size[0] * size[1]) ** 0.5)
+        return torch.sym_min(1.0, self.test_cfg.resolution / (size[0] * size[1]) ** 0.5)
 
     def _infer(self, images: Tensor, original_size: tuple[int, ...]) -> Tensor:
         cfg = self.test_cfg
@@ -151,7 +152,7 @@ class EdgeDetector(FusingSegmentor):
             return resize(maps, original_size)
         # From the original size, so that the scales of test-time augmentation stay apart.
         drawn_size, seen_size = (
-            [max(1, round(int(side) * scale)) for side in images.shape[2:]]
+            [max(1, round(torch.sym_float(side) * scale)) for side in images.shape[2:]]
             for scale in (self.working_scale(original_size), self._backbone_shrink(original_size))
         )
         images = resize(images, drawn_size)
