@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -60,6 +61,10 @@ def test_bed_sam2_takes_the_structure_map_as_its_fourth_channel(tmp_path):
     expected = MaskInferencer(*tiny_model("depth"))(image, depth).probabilities
     maps = run_onnx(tmp_path / "a.onnx", [np.dstack([image, structure_map(depth, "cumulative")])])
     np.testing.assert_allclose(maps[0, 0], expected, atol=1e-3)
+    if int(cv2.__version__.split(".")[0]) >= 5:
+        network = cv2.dnn.readNetFromONNX(str(tmp_path / "a.onnx"))
+        network.setInput(np.dstack([image, structure_map(depth, "cumulative")])[None])
+        np.testing.assert_allclose(network.forward(), maps, atol=1e-3)
 
 
 def test_a_file_that_differs_from_torch_is_not_kept(tmp_path, monkeypatch, capsys):

@@ -34,6 +34,7 @@ def _quiet_exporter() -> Iterator[None]:
 
 def trace(graph: Graph, images: Tensor) -> Any:
     """The `ONNXProgram` of a graph, whose batch is free, and its height and width too unless it has a size."""
+    from onnx_ir.passes.common import LiftConstantsToInitializersPass
     from onnxscript import INT64, opset18, optimizer
 
     def round_size(size: Any, digits: None = None) -> Any:
@@ -56,6 +57,8 @@ def trace(graph: Graph, images: Tensor) -> Any:
         # The exporter's further rewriting takes quadratic time, and runtimes do their own.
         optimizer.fold_constants(program.model, onnx_shape_inference=True)
         optimizer.remove_unused_nodes(program.model)
+    # OpenCV takes the integers of a Constant node for 32-bit ones, and then refuses to join them to a shape.
+    LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0)(program.model)
     for node in program.model.graph:
         node.metadata_props.clear()  # Stack traces, with this machine's paths.
     program.model.metadata_props.update(graph.metadata)
