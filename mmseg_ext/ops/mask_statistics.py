@@ -88,17 +88,18 @@ def _spread_errors(
 
 
 @kernel
-def count_near(pixels: np.ndarray, others: np.ndarray, radius: int) -> int:
-    """How many of `pixels` have one of `others` within `radius`. Both are uint8 (H, W) of 0 and 1."""
-    rows, count = _nearest_rows(others), 0
-    for y in range(pixels.shape[0]):
-        for x in range(pixels.shape[1]):
-            if pixels[y, x]:
-                for column in range(max(0, x - radius), min(pixels.shape[1], x + radius + 1)):
-                    if rows[y, column] >= 0 and (rows[y, column] - y) ** 2 + (column - x) ** 2 <= radius**2:
-                        count += 1
-                        break
-    return count
+def count_near(pixels: np.ndarray, others: np.ndarray, width: int, radius: int) -> int:
+    """How many of `pixels` have one of `others` within `radius`. Both are sorted flat indices, in rows of `width`."""
+    # A margin after each row keeps its ends from counting as near the next row.
+    pixels, others = pixels + pixels // width * radius, others + others // width * radius
+    near = np.zeros(len(pixels), np.bool_)
+    for down in range(-radius, radius + 1):
+        step, across, first = down * (width + radius), int(np.sqrt(radius**2 - down**2)), 0
+        for index, pixel in enumerate(pixels):
+            while first < len(others) and others[first] < pixel + step - across:
+                first += 1
+            near[index] |= first < len(others) and others[first] <= pixel + step + across
+    return near.sum()
 
 
 @kernel

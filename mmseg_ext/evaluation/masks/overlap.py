@@ -44,21 +44,21 @@ def boundary_f(predicted: np.ndarray, labelled: np.ndarray) -> float:
     from ...ops.mask_statistics import count_near
 
     outlines = _outline(predicted), _outline(labelled)
-    sizes = np.array([np.count_nonzero(outline) for outline in outlines])
+    sizes = np.array([len(outline) for outline in outlines])
     if not sizes.all():  # An empty mask and a full one both have no outline.
         return float(not sizes.any() and predicted.flat[0] == labelled.flat[0])
     radius = math.ceil(BOUNDARY_TOLERANCE * math.hypot(*labelled.shape))
-    precision, recall = [count_near(*outlines, radius), count_near(*outlines[::-1], radius)] / sizes
+    precision, recall = [count_near(*pair, labelled.shape[1], radius) for pair in (outlines, outlines[::-1])] / sizes
     return float(f_measure(recall, precision))
 
 
 def _outline(mask: np.ndarray) -> np.ndarray:
-    """uint8: 1 where a pixel differs from its neighbour to the right, below, or between the two."""
+    """The flat indices of the pixels that differ from their neighbour to the right, below, or between the two."""
     outline = np.zeros(mask.shape, bool)
     outline[:, :-1] = mask[:, :-1] != mask[:, 1:]
     outline[:-1] |= mask[:-1] != mask[1:]
     outline[:-1, :-1] |= mask[:-1, :-1] != mask[1:, 1:]
-    return outline.view(np.uint8)
+    return np.flatnonzero(outline)
 
 
 def _share(part: np.ndarray, whole: np.ndarray, of_nothing: bool) -> np.ndarray:
