@@ -3,14 +3,13 @@
 import argparse
 import os
 
-from ..apis.extras import require_extra
 from ..errors import InputError
 from ..shipped import DEFAULTS
 from .model_options import add_device_arguments
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    parser = commands.add_parser("app", help="a page in your browser for edges and cut-outs")
+    parser = commands.add_parser("app", help="a page in your browser for drawings and cut-outs")
     parser.add_argument("--host", default="127.0.0.1", help="the page has no login (default: %(default)s)")
     parser.add_argument("--port", type=int, help="default: the first free one from 7860")
     for task, name in DEFAULTS.items():
@@ -28,6 +27,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def run(args: argparse.Namespace) -> None:
     if max(len(args.edges), len(args.mask)) > 2:
         raise InputError("--edges and --mask each take one model: a name, or a config and its checkpoint.")
+    from ..apis.extras import require_extra
+
     require_extra("app", "gradio")
     # Parts of Gradio read this, and not the page's own setting.
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
