@@ -49,3 +49,9 @@ def test_the_images_own_transparency_is_kept():
     rgba = cut_out(image, np.full((90, 90), 255, np.uint8), own)
     np.testing.assert_array_equal(rgba[own > 0], np.dstack([image, own])[own > 0])
     assert not rgba[own == 0].any()
+
+
+def test_a_faint_strand_far_from_the_body_gets_the_objects_colour():
+    alpha = disc(400, 60, 1)
+    alpha[200, 260:330] = 80
+    assert np.abs(cut_out(red_on_green(alpha), alpha)[200, 265:330, :3] - RED).max() < 15
