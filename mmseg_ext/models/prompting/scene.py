@@ -68,7 +68,7 @@ class Scene:
     ) -> None:
         self._sam, self._rgb, self._salient, self._find_salient = sam, rgb, salient, find_salient
         self._frame = Window(0, 0, *salient.shape[::-1])
-        self._whole = View(sam, rgb, salient)
+        self.whole = View(sam, rgb, salient)
         self._pieces: dict[tuple, Piece] = {}
 
     def choose(self, prompt: Prompt) -> np.ndarray:
@@ -84,7 +84,7 @@ class Scene:
         kept = [self._frame.point(*point) for point in prompt.points]
         for x, y in prompt.not_points:
             if chosen[y, x] > 0.5:
-                unwanted = self._whole.unwanted_part(self._frame.point(x, y), to_grid(chosen) > 0.5, kept)
+                unwanted = self.whole.unwanted_part(self._frame.point(x, y), to_grid(chosen) > 0.5, kept)
                 chosen *= cv2.resize(1 - unwanted, self._frame.size)
         return chosen
 
@@ -98,8 +98,8 @@ class Scene:
 
     def _at_point(self, point: Point) -> Piece:
         place = self._frame.point(*point)
-        salient = self._whole.salient_object(place)
-        first = Piece(self._frame, self._whole.any_object(place) if salient is None else salient)
+        salient = self.whole.salient_object(place)
+        first = Piece(self._frame, self.whole.any_object(place) if salient is None else salient)
         window = self._around(self._bounds(first, point))
         if not self._is_small(window) and (salient is not None or window == self._frame):
             return first
@@ -116,7 +116,7 @@ class Scene:
 
     def _in_box(self, box: tuple, points: Sequence[Point]) -> Piece:
         window = self._around(box)
-        window, view = (window, self._view(window)) if self._is_small(window) else (self._frame, self._whole)
+        window, view = (window, self._view(window)) if self._is_small(window) else (self._frame, self.whole)
         return Piece(window, view.boxed_object(window.box(box), [window.point(*point) for point in points]))
 
     def _view(self, window: Window, hide_main: bool = False) -> View:

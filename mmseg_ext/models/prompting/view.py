@@ -44,7 +44,7 @@ class View:
     """uint8 `rgb` (H, W, 3), and the probabilities (H, W) of its `salient` objects. Methods give probabilities."""
 
     def __init__(self, sam: SAM2, rgb: np.ndarray, salient: np.ndarray) -> None:
-        self._sam, self._embedding = sam, sam.embed(rgb)
+        self._sam, self.embedding = sam, sam.embed(rgb)
         self.salient = to_grid(salient)
         self.main = self.salient > 0.5
 
@@ -52,7 +52,7 @@ class View:
         """The salient object at the point, without others that touch it. None if nothing is salient there."""
         if not self.main[point[::-1]]:
             return None
-        region = self._region(point)
+        region = regions_within(self.main, _dot(point))
         best = self._closest(point, region)
         if best.stability >= _STABLE:
             if iou(best.mask, region) < _SAME and share(region, best.mask) > _SAME:
@@ -80,12 +80,15 @@ class View:
         corners = [(left - 0.5, top - 0.5), (right - 0.5, bottom - 0.5)]
         labels = [TOP_LEFT, BOTTOM_RIGHT, *[POSITIVE] * len(points)]
         (answer,) = self._answers([*corners, *points], labels, multimask=False)
+        if not points and answer.stability < _USABLE and share(answer.mask, self.main) < 0.5 and self.main[inside].any():
+            # In a loose box, SAM 2 may take the background.
+            (answer,) = self._answers([*corners, innermost(self.main & inside)], [*labels, POSITIVE], multimask=False)
         enclosed = regions_within(self.main, inside, 0.9)
         _, _, width, height = cv2.boundingRect(enclosed.view(np.uint8))
         salient = self._only(regions_within(self.main, answer.mask, 0.2))
         if iou((salient > 0.5) & inside, answer.mask) >= _SAME and share(salient > 0.5, inside) > 0.9:
             found = (salient + answer.probabilities) / 2
-        elif width * height > 0.5 * inside.sum() and not points:
+        elif width * height > 0.3 * inside.sum() and not points:
             found = self._only(enclosed)
         else:
             found = answer.probabilities
@@ -106,11 +109,8 @@ class View:
             answers += self._answers([point, *kept], [POSITIVE, *[NEGATIVE] * len(kept)], multimask=False)
         answers = [a for a in answers if a.mask[point[::-1]] and spares(a.mask)]
         if not answers:
-            return (
-                (distance_to(_dot(point)) < distance_to(_dot(*kept))).astype(np.float32) * region
-                if kept
-                else 1.0 * region
-            )
+            # SAM 2 sees one thing only, so the nearer point decides.
+            return (region & (distance_to(_dot(point)) < distance_to(_dot(*kept)))).astype(np.float32)
         usable = [a for a in answers if a.stability >= _USABLE]
         best = max(usable, key=lambda a: (a.mask & chosen).sum()) if usable else max(answers, key=lambda a: a.stability)
         # The two models' outlines differ a little, and no sliver of the unwanted thing should stay.
@@ -124,7 +124,7 @@ class View:
         self, points: Sequence[Sequence[float]], labels: Sequence[int], multimask: bool = True
     ) -> list[Answer]:
         answers, places = [], (np.asarray(points) + 0.5) / SIDE
-        for logits, quality in zip(*self._sam.decode(self._embedding, places, labels, multimask), strict=True):
+        for logits, quality in zip(*self._sam.decode(self.embedding, places, labels, multimask), strict=True):
             stability = np.count_nonzero(logits > 1) / max(1, np.count_nonzero(logits > -1))
             probabilities = expit(to_grid(logits))
             # SAM 2 leaves specks and pinholes.
@@ -133,9 +133,6 @@ class View:
             mask = ~large_regions(~large_regions(raw, speck), 0.2 * speck)
             answers.append(Answer(np.where(mask == raw, probabilities, mask), mask, float(quality), stability))
         return answers
-
-    def _region(self, point: Point) -> np.ndarray:
-        return regions_within(self.main, _dot(point))
 
     def _closest(self, point: Point, region: np.ndarray) -> Answer:
         return max(self._answers([point], [POSITIVE]), key=lambda answer: iou(answer.mask, region))
