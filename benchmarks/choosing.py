@@ -15,7 +15,6 @@ import numpy as np
 from mmseg_ext.apis import MaskInferencer
 from mmseg_ext.datasets.base import stable_draw
 from mmseg_ext.datasets.masks import MaskDataset
-from mmseg_ext.io.labels import read_mask
 from mmseg_ext.models.prompting.sam2 import BOTTOM_RIGHT, POSITIVE, TOP_LEFT
 from mmseg_ext.ops.backgrounds import object_box
 from mmseg_ext.ops.regions import innermost, iou, large_regions
@@ -26,7 +25,7 @@ def single_objects(held_out: bool) -> Iterator[tuple[str, np.ndarray]]:
     dataset = MaskDataset("DUTS-TR", split="val", val_fraction=0.04) if held_out else MaskDataset("DUTS-TE")
     samples = map(dataset.get_data_info, range(len(dataset)))
     for sample in sorted(samples, key=lambda sample: stable_draw(f"choosing {Path(sample['img_path']).stem}")):
-        label = read_mask(sample["seg_map_path"]) > 127
+        label = cv2.imread(sample["seg_map_path"], cv2.IMREAD_GRAYSCALE) > 127
         if large_regions(label, 0.99 * label.sum()).any():
             yield sample["img_path"], label
 

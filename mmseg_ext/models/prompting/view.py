@@ -80,7 +80,12 @@ class View:
         corners = [(left - 0.5, top - 0.5), (right - 0.5, bottom - 0.5)]
         labels = [TOP_LEFT, BOTTOM_RIGHT, *[POSITIVE] * len(points)]
         (answer,) = self._answers([*corners, *points], labels, multimask=False)
-        if not points and answer.stability < _USABLE and share(answer.mask, self.main) < 0.5 and self.main[inside].any():
+        if (
+            not points
+            and answer.stability < _USABLE
+            and share(answer.mask, self.main) < 0.5
+            and self.main[inside].any()
+        ):
             # In a loose box, SAM 2 may take the background.
             (answer,) = self._answers([*corners, innermost(self.main & inside)], [*labels, POSITIVE], multimask=False)
         enclosed = regions_within(self.main, inside, 0.9)
