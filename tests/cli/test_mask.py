@@ -18,9 +18,9 @@ def picture(tmp_path, monkeypatch):
 
 
 def test_the_command_draws_what_python_does():
-    options = ["--box", "8,4,60,44", "--not", "9,5", "--largest", "--crop", "--margin", "5%", "--threshold", "0.4"]
+    options = ["--point", "30,20", "--not", "9,5", "--largest", "--crop", "--margin", "5%", "--threshold", "0.4"]
     assert mask("a.png", "-o", "out", "--cutout", "--format", "webp", *options) == 0
-    result = MaskInferencer(*tiny_model("mask")).choose("a.png", not_points=[(9, 5)], box=(8, 4, 60, 44), largest=True)
+    result = MaskInferencer(*tiny_model("mask")).choose("a.png", [(30, 20)], [(9, 5)], largest=True)
     expected = np.asarray(result.cutout(crop=True, margin="5%", threshold=0.4))
     assert np.array_equal(pixels("out/a.webp")[..., 3], expected[..., 3])
 

@@ -55,4 +55,12 @@ def test_windows_cover_a_picture_of_any_size_without_seams(model, shape):
 def test_the_loss_pools_the_batch_and_ignores_void():
     labels = torch.tensor([[[1.0, 0, 255]], [[0, 0, 255]]])
     logits = torch.tensor([[[[0.0, 0, 9]]], [[[0, 0, -9]]]])
-    assert BCEDiceLoss()(logits, labels).item() == pytest.approx(math.log(2) + 1 - (2 * 0.5 + 1) / (2 + 1 + 1))
+    assert BCEDiceLoss()(logits, labels).item() == pytest.approx(math.log(2) - math.log((2 * 0.5 + 1) / (2 + 1 + 1)))
+
+
+@pytest.mark.parametrize("side", [32, 256])
+def test_a_small_object_is_pulled_up_however_much_background_there_is(side):
+    labels, logits = torch.zeros(1, side, side), torch.full((1, 1, side, side), -3.0, requires_grad=True)
+    labels[0, :8, :8] = 1
+    BCEDiceLoss()(logits, labels).backward()
+    assert logits.grad[0, 0, :8, :8].sum() < -0.7

@@ -26,7 +26,7 @@ ON_SHIRT, ON_DOG, ON_BALL, ON_FIGURE = (70, 90), (170, 220), (220, 80), (345, 21
 
 
 class KnowingSAM:
-    """As SAM 2 does, it rates the part above the whole. Of the far figure it finds parts only."""
+    """As SAM 2 does, it rates the part above the whole. Of what is small it finds parts only."""
 
     embedded = 0
 
@@ -37,7 +37,7 @@ class KnowingSAM:
     def decode(self, embedding, points, labels, multimask=True):
         x, y = np.int32(128 * (np.mean(points[:2], 0) if labels[0] == TOP_LEFT else points[0]))
         part, whole = (embedding[..., channel] == embedding[y, x, channel] for channel in (0, 1))
-        masks = [part if embedding[y, x, 1] == 4 else whole, part, part] if multimask else [whole]
+        masks = [part if whole.mean() < 0.03 else whole, part, part] if multimask else [whole]
         return np.float32(masks) * 20 - 10, np.array([0.5, 0.9, 0.9])[: len(masks)]
 
 
@@ -70,9 +70,9 @@ def test_a_prompt_gives_whole_objects(prompt, expected):
 def test_earlier_clicks_are_not_embedded_again():
     chooser = make_scene(sam := KnowingSAM())
     chooser.choose(Prompt((ON_FIGURE,)))
-    assert sam.embedded == 2
+    before = sam.embedded
     chooser.choose(Prompt((ON_FIGURE, ON_SHIRT)))
-    assert sam.embedded == 2
+    assert sam.embedded == before > 1
 
 
 def test_the_largest_region_keeps_its_soft_rim():

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from ..inferencers import building
 
 # Without a validation set, this share of the images is held out, and no more than about this many.
 _VAL_FRACTION, _VAL_IMAGES = 0.15, 40
-_SURVEYED_OBJECTS = 32
+_VAL_OBJECTS, _SURVEYED_OBJECTS = 4, 32
 
 
 class Part(NamedTuple):
@@ -76,12 +77,18 @@ def split_data(task: str, data: str, val: str | None, test: str | None, labels: 
         return dict(kind, split=split, **labels, **options)
 
     whole = build(dataset(data, "all"))
-    fraction = round(min(_VAL_FRACTION, _VAL_IMAGES / len(whole)), 6)
+    usual = round(min(_VAL_FRACTION, _VAL_IMAGES / len(whole)), 6)
+    # Where few images have an object, more are held out.
+    for fraction in (usual, round(1.5 * usual, 6), 2 * usual):
+        validated = _part(dataset(val, "all") if val else dataset(data, "val", val_fraction=fraction))
+        marked = (index for index, label in _labels(validated, task) if label.any())
+        if val or len(list(islice(marked, _VAL_OBJECTS))) == _VAL_OBJECTS:
+            break
     own_test = dataset(data, "test") if "test" in whole.parts else None
     tested = dataset(test, "all") if test else own_test
     splits = Splits(
         _part(dataset(data, "all") if val and not whole.parts else dataset(data, "train", val_fraction=fraction)),
-        _part(dataset(val, "all") if val else dataset(data, "val", val_fraction=fraction)),
+        validated,
         _part(tested) if tested else None,
     )
     trained_on, *held_out = ({Path(info["img_path"]).resolve() for info in part.infos} for part in splits if part)

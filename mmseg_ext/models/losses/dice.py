@@ -6,9 +6,10 @@ from torch import Tensor, nn
 
 @MODELS.register_module()
 class BCEDiceLoss(nn.Module):
-    """BCE plus one soft Dice over the whole batch.
+    """BCE minus the logarithm of one soft Dice over the whole batch.
 
     A Dice for each image, as in mmseg's `DiceLoss`, is near zero for a crop with no object whatever the model does.
+    Without the logarithm, the gradient shrinks with the object's share of the pixels, and small things stay dark.
     """
 
     def __init__(self, loss_weight: float = 1, loss_name: str = "loss_bce_dice") -> None:
@@ -22,4 +23,4 @@ class BCEDiceLoss(nn.Module):
         entropy = F.binary_cross_entropy_with_logits(logits, masks, weights, reduction="sum")
         probabilities = torch.sigmoid(logits)
         dice = (2 * (probabilities * masks * weights).sum() + 1) / (((probabilities + masks) * weights).sum() + 1)
-        return self.loss_weight * (entropy / weights.sum().clamp_min(1) + 1 - dice)
+        return self.loss_weight * (entropy / weights.sum().clamp_min(1) - dice.log())

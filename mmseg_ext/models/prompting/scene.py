@@ -1,7 +1,7 @@
 """Choosing an object in a photo: each point or box is answered on the whole photo, and again close up if need be."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import cv2
 import numpy as np
@@ -15,6 +15,8 @@ from .view import SIDE, Point, View, to_grid
 _SMALL = 0.15
 # A window reaches this far past its object, as a share of the object's size.
 _CONTEXT = 0.35
+# A window that cuts its object is widened, and tried again.
+_CLOSE_UPS = 2
 _REMEMBERED = 32
 
 
@@ -97,22 +99,31 @@ class Scene:
         return piece
 
     def _at_point(self, point: Point) -> Piece:
-        place = self._frame.point(*point)
-        salient = self.whole.salient_object(place)
-        first = Piece(self._frame, self.whole.any_object(place) if salient is None else salient)
-        window = self._around(self._bounds(first, point))
-        if not self._is_small(window) and (salient is not None or window == self._frame):
-            return first
-        # Close up, and without the main objects, this one is salient.
-        view, place = self._view(window, hide_main=salient is None), window.point(*point)
-        found = view.salient_object(place)
-        if found is not None and not self._is_cut(found, window):
-            before = self._seen_in(window, first)
-            if iou(found > 0.5, before) > 0.5 or (salient is None and share(before, found > 0.5) > 0.5):
+        if (salient := self.whole.salient_object(self._frame.point(*point))) is None:
+            return self._other_object(point)
+        first = Piece(self._frame, salient)
+        if self._is_small(window := self._around(self._bounds(first, point))):
+            found = self._view(window).salient_object(window.point(*point))
+            if self._is_whole(found, window) and iou(found > 0.5, self._seen_in(window, first)) > 0.5:
                 return Piece(window, found)
-        if salient is None and not self._is_cut(found := view.any_object(place), window):
-            return Piece(window, found) if share(self._seen_in(window, first), found > 0.5) > 0.7 else first
         return first
+
+    def _other_object(self, point: Point) -> Piece:
+        """SAM 2's answer may be only a part. Close up, and without the main objects, the whole is salient."""
+        first = best = around = Piece(self._frame, self.whole.any_object(self._frame.point(*point)))
+        for _ in range(_CLOSE_UPS):
+            if (window := self._around(self._bounds(around, point))) == self._frame:
+                break
+            view, place = self._view(window, hide_main=True), window.point(*point)
+            before, found = self._seen_in(window, first), view.salient_object(place)
+            if self._is_whole(found, window) and share(before, found > 0.5) > 0.5:
+                return Piece(window, found)
+            if self._is_whole(other := view.any_object(place), window) and share(before, other > 0.5) > 0.7:
+                best = Piece(window, other)
+            if found is None or self._is_whole(found, window):
+                break
+            around = Piece(window, found)
+        return best
 
     def _in_box(self, box: tuple, points: Sequence[Point]) -> Piece:
         window = self._around(box)
@@ -126,9 +137,10 @@ class Scene:
         return View(self._sam, rgb, salient)
 
     def _bounds(self, piece: Piece, point: Point) -> np.ndarray:
-        """The box around a piece of the whole photo and a point, in the photo's pixels."""
+        """The box around a piece and a point, in the photo's pixels."""
         x, y, width, height = cv2.boundingRect((piece.probabilities > 0.5).view(np.uint8))
-        corners = np.array([[x, y], [x + width, y + height]]) * self._frame.size / SIDE if width else [point]
+        corners = np.array([[x, y], [x + width, y + height]]) * piece.window.size / SIDE + piece.window[:2]
+        corners = corners if width else np.array([point])
         return np.concatenate([np.min([*corners, point], 0), np.max([*corners, np.add(point, 1)], 0)])
 
     def _around(self, box: Sequence[float] | np.ndarray) -> Window:
@@ -140,10 +152,12 @@ class Scene:
     def _is_small(self, window: Window) -> bool:
         return bool(np.prod(window.size) < _SMALL * self._salient.size)
 
-    def _is_cut(self, probabilities: np.ndarray, window: Window) -> bool:
-        """Whether an object runs out of the window, where that is not the photo's edge."""
+    def _is_whole(self, probabilities: np.ndarray | None, window: Window) -> TypeGuard[np.ndarray]:
+        """Whether there is an object, and it leaves the window only at the photo's edge."""
+        if probabilities is None:
+            return False
         edges = probabilities[:, 0], probabilities[0], probabilities[:, -1], probabilities[-1]
-        return any(a != b and np.mean(edge > 0.5) > 0.05 for edge, a, b in zip(edges, window, self._frame, strict=True))
+        return all(a == b or np.mean(edge > 0.5) < 0.05 for edge, a, b in zip(edges, window, self._frame, strict=True))
 
     def _seen_in(self, window: Window, piece: Piece) -> np.ndarray:
         left, top, right, bottom = self._frame.box(window)

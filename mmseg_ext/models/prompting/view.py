@@ -107,7 +107,7 @@ class View:
             return not any(mask[place[::-1]] for place in kept) and (bool(kept) or share(chosen, mask) < _SAME)
 
         region = regions_within(chosen, _dot(point))
-        if region.any() and spares(region):
+        if region.any() and spares(region) and self._neighbours(self._closest(point, region), region) is None:
             return territory(region, chosen & ~region, _RIM).astype(np.float32)
         answers = self._answers([point], [POSITIVE])
         if kept:
@@ -148,7 +148,7 @@ class View:
     def _neighbours(self, answer: Answer, region: np.ndarray) -> np.ndarray | None:
         """The rest of a salient region, if that is other objects and not more of the answer's."""
         rest = large_regions(_opened(region & ~answer.mask), 0.1 * answer.mask.sum())
-        if iou(answer.mask, region) >= _SAME or not rest.any():
+        if answer.stability < _STABLE or iou(answer.mask, region) >= _SAME or not rest.any():
             return None
         distance = distance_to(answer.mask)
         if share((distance > 4) & (distance <= 8), region) > _MOST_CONTACT:
