@@ -18,7 +18,7 @@ _READERS = ("LoadImage", "LoadImageFromFile", "LoadImageFromNDArray", "LoadAnnot
 # Prediction does without these, and some of them name files that would be unpickled or run.
 _TRAINING_ONLY = re.compile("train_cfg|init_cfg|pretrained|class_weight|sampler|teacher|cache_gb|with_cp")
 # These leave a trained model's results alone, or are checked with its weights.
-_UNCOMPARED = re.compile("type|loss_.*|zeta|dropout.*|auxiliary_head|weights|tuning|precision|meta_keys|device")
+_UNCOMPARED = re.compile("type|loss_.*|zeta|dropout.*|auxiliary_head|weights|tuning|precision|int8|meta_keys|device")
 # Our own parts' names of hub models, folders and layers. Any other text must be a plain word.
 _FREE_TEXT = ("weights", "model", "targets")
 

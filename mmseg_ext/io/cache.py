@@ -2,8 +2,9 @@
 
 import hashlib
 import logging
+import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import torch
@@ -30,7 +31,14 @@ class TensorCache:
     def __init__(self, max_bytes: float) -> None:
         self.folder = cache_root() / "features"
         self.max_bytes = max_bytes
-        self.full = False
+        self.full = not max_bytes
+        self._counted, self._added = 0, math.inf
+
+    def fetch(self, key: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+        """The entry of this name, which is computed and kept if it is absent."""
+        if not self.max_bytes or (entry := self.get(key)) is None:
+            self.put(key, entry := compute())
+        return entry
 
     def get(self, key: str) -> dict[str, Tensor] | None:
         try:
@@ -41,9 +49,13 @@ class TensorCache:
     def put(self, key: str, tensors: dict[str, Tensor]) -> None:
         if self.full:
             return
-        content = save({name: tensor.contiguous() for name, tensor in tensors.items()})
+        content = save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()})
         try:
-            if self._size() + len(content) > self.max_bytes:
+            # Other processes add entries too, but counting thousands of files takes longer than writing one.
+            if self._added + len(content) > self.max_bytes / 200:
+                self._counted, self._added = self._size(), 0
+            self._added += len(content)
+            if self._counted + self._added > self.max_bytes:
                 raise OSError(f"it has reached {self.max_bytes / 1e9:g} GB")
             with atomic_path(self.folder / f"{key}.safetensors") as partial:
                 partial.write_bytes(content)
@@ -52,7 +64,6 @@ class TensorCache:
             print_log(f"The cache in {self.folder} stops growing: {error}.", "current", logging.WARNING)
 
     def _size(self) -> int:
-        """Counted afresh, because other processes add entries too."""
         self.folder.mkdir(parents=True, exist_ok=True)
         total = 0
         for entry in os.scandir(self.folder):

@@ -2,6 +2,7 @@
 
 import copy
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 from typing import Any
 
 import torch
@@ -41,15 +42,15 @@ def autocast(precision: str, device: torch.device) -> AbstractContextManager:
     return torch.autocast(device.type, torch.bfloat16) if in_bfloat16 else nullcontext()
 
 
-def _convert_linear_layers(backbone: Backbone, dtype: torch.dtype) -> None:
+def _convert_linear_layers(backbone: Backbone, dtype: torch.dtype, device: torch.device) -> None:
+    if dtype == torch.int8 or (dtype == torch.bfloat16 and backbone.int8 and device.type == "cpu" and cpu_has_int8()):
+        for name in [name for block in backbone.block_layers() for name in (*block.attention, *block.mlp)]:
+            if isinstance(layer := backbone.get_submodule(name), nn.Linear):
+                backbone.set_submodule(name, Int8Linear(layer.weight, layer.bias, getattr(layer, "gelu", False)))
     if dtype == torch.bfloat16:
         for layer in backbone.modules():
             if isinstance(layer, nn.Linear):
                 layer.bfloat16()  # Autocast would convert it on every call.
-    elif dtype == torch.int8:
-        for name in [name for block in backbone.block_layers() for name in (*block.attention, *block.mlp)]:
-            if isinstance(layer := backbone.get_submodule(name), nn.Linear):
-                backbone.set_submodule(name, Int8Linear(layer.weight, layer.bias, getattr(layer, "gelu", False)))
 
 
 def fold_batch_norm(network: nn.Module) -> None:
@@ -82,5 +83,5 @@ def fused_copy(model: nn.Module, dtype: torch.dtype) -> Any:
         elif isinstance(module, FusesActivation):
             module.fuse()
     for backbone in [module for module in fused.modules() if isinstance(module, Backbone)]:
-        _convert_linear_layers(backbone, dtype)
+        _convert_linear_layers(backbone, dtype, next(chain(backbone.buffers(), backbone.parameters())).device)
     return fused

@@ -62,6 +62,7 @@ class Backbone(BaseModule):
     TUNINGS: Sequence[str] = ("frozen", "lora", "full")
     output_shapes: tuple[OutputShape, ...]
     in_channels = 3
+    int8 = False
 
     def __init__(self, weights: str, tuning: str = "frozen", cache_gb: float = 0) -> None:
         super().__init__()
@@ -183,7 +184,7 @@ class Backbone(BaseModule):
         key = digest(
             [image], f"{type(self).__name__} {self.fingerprint} {self.cache_settings()} {compute_dtype(image)}"
         )
-        if (entry := self.cache.get(key)) is None:
-            entry = {k: (v.half() if v.is_floating_point() else v).cpu() for k, v in compute(image).items()}
-            self.cache.put(key, entry)
+        entry = self.cache.fetch(
+            key, lambda: {k: v.half() if v.is_floating_point() else v for k, v in compute(image).items()}
+        )
         return {k: v.to(image.device, torch.float32 if v.is_floating_point() else None) for k, v in entry.items()}

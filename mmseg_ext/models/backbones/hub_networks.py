@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ...errors import InputError
+from .kernels import attention, compute_dtype
 
 
 class HubNetwork(nn.Module):
@@ -83,16 +84,31 @@ class _TimmNetwork(HubNetwork):
         return tuple(x.permute(0, 3, 1, 2) if self.channels_last else x for x in self.model(images))
 
 
+def _attend(
+    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **options: Any
+) -> tuple[Tensor, None]:
+    """Our faster attention, as `transformers` calls one: (B, heads, L, D) -> (B, L, heads, D)."""
+    from transformers.integrations.sdpa_attention import sdpa_attention_forward
+
+    if attention_mask is not None or options.get("dropout") or options.get("position_bias") is not None:
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
+    query, key, value = (x.to(compute_dtype(x)) for x in (query, key, value))
+    return attention(query, key, value, scale=options.get("scaling")).transpose(1, 2).contiguous(), None
+
+
 class _TransformersNetwork(HubNetwork):
     def __init__(self, folder: Path, out_indices: Sequence[int] | None) -> None:
         super().__init__()
-        from transformers import AutoModel
+        from transformers import AttentionInterface, AutoModel
 
         model, report = AutoModel.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True
         )
         self.model: Any = getattr(model, "vision_model", model)
         self.missing = frozenset(f"model.{key.removeprefix('vision_model.')}" for key in report["missing_keys"])
+        if self.model.config.model_type.startswith("dinov"):
+            AttentionInterface.register("mmseg_ext", _attend)
+            self.model.set_attn_implementation("mmseg_ext")
         settings = json.loads((folder / "preprocessor_config.json").read_bytes())
         normalises = settings.get("do_normalize", True)
         self.mean, self.std = (settings["image_mean"], settings["image_std"]) if normalises else ([0] * 3, [1] * 3)

@@ -1,4 +1,4 @@
-"""Linear layers in 8-bit integers, for CPUs that have such dot products but no bfloat16."""
+"""Linear layers in 8-bit integers, for CPUs that have such dot products."""
 
 import torch
 import torch.nn.functional as F
@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from .kernels import cpu_features, works
 
 
-def _quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """(N, C) -> int8 (N, C), and the size of each row's step (N, 1)."""
-    steps = rows.abs().amax(1, keepdim=True).clamp_min_(1e-20).div_(127)
+def quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """(..., C) -> int8 (..., C), and the size of each row's step (..., 1)."""
+    steps = rows.abs().amax(-1, keepdim=True).clamp_min_(1e-20).div_(127)
     return (rows / steps).round_().to(torch.int8), steps
 
 
@@ -18,13 +18,13 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> None:
         super().__init__()
-        weight, steps = _quantise(weight.detach())
+        weight, steps = quantise(weight.detach())
         self.packed = torch.ops.onednn.qlinear_prepack(weight, None)
         self.steps, self.zero_points = steps[:, 0], torch.zeros(len(steps), dtype=torch.int64)
         self.bias, self.gelu = torch.zeros(len(steps)) if bias is None else bias.detach(), gelu
 
     def forward(self, tokens: Tensor) -> Tensor:
-        rows, steps = _quantise(tokens.flatten(0, -2).float())
+        rows, steps = quantise(tokens.flatten(0, -2).float())
         # Weights are packed for unsigned inputs, and signed ones would take a reference kernel.
         unsigned = rows.contiguous().view(torch.uint8).bitwise_xor_(128)
         output = torch.ops.onednn.qlinear_pointwise(

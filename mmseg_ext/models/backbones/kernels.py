@@ -113,10 +113,11 @@ def _attend_in_steps(
 
     keys = key.shape[2]
     groups = 1 if keys >= _LONG else _chunk_length(query.shape[2] * keys)
+    parts = max(1, round(query.shape[2] / _chunk_length(keys)))
     outputs = []
     for q, k, v, *rest in zip(*(x.flatten(0, 1).split(groups) for x in (query, key, value, *terms)), strict=True):
         k, v = k.contiguous(), v.contiguous()
-        for part, *term_parts in zip(*(x.split(_chunk_length(keys), 1) for x in (q, *rest)), strict=True):
+        for part, *term_parts in zip(*(x.tensor_split(parts, 1) for x in (q, *rest)), strict=True):
             scores = times(part * scale, k.mT)
             add_bias(scores, *term_parts)
             outputs.append(times(scores.softmax(-1), v).flatten(0, 1))

@@ -38,6 +38,8 @@ class PretrainedBackbone(Backbone):
         lora: The arguments of `add_lora`. In a network without attention, LoRA adapts the blocks' convolutions.
         input_size: Resize every image to this (H, W). Otherwise it is stretched to whole patches.
         in_channels: Channels past RGB get the mean of the RGB filters, times `extra_channel_gain`.
+        int8: In reduced precision, the blocks take 8-bit integers even on a CPU that has bfloat16. From about 768
+            channels, that is faster.
     """
 
     scale: Tensor
@@ -53,9 +55,10 @@ class PretrainedBackbone(Backbone):
         in_channels: int = 3,
         extra_channel_gain: float = 1,
         cache_gb: float = 0,
+        int8: bool = False,
     ) -> None:
         super().__init__(weights, tuning, cache_gb)
-        self.out_indices, self.input_size = out_indices, input_size
+        self.out_indices, self.input_size, self.int8 = out_indices, input_size, int8
         # The trial run below takes gradients.
         with torch.inference_mode(False), torch.enable_grad():
             self.network = load_network(find_model_folder(weights), out_indices).eval()
@@ -136,7 +139,7 @@ class PretrainedBackbone(Backbone):
         return self
 
     def cache_settings(self) -> str:
-        return f"{self.out_indices} {self.input_size} {self.network.mean} {self.network.std}"
+        return f"{self.out_indices} {self.input_size} {self.network.mean} {self.network.std} {self.int8}"
 
     def encode(self, images: Tensor) -> tuple[Tensor, ...]:
         images = resize(images, self.input_size) if self.input_size else images

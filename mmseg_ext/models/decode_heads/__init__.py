@@ -1,2 +1,3 @@
 from .granularity import GranularityHead
+from .semantic import SemanticUNetHead
 from .unet import UNetHead

@@ -56,13 +56,20 @@ class UNetHead(BaseDecodeHead):
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
         return self.cls_seg(self._decode(inputs)[-1]).float()
 
-    def loss(self, inputs: Sequence[Tensor], batch_data_samples: SampleList, train_cfg: Any) -> dict[str, Tensor]:
+    def _side_logits(self, inputs: Sequence[Tensor]) -> list[Tensor]:
         sides: list[Any] = list(self.side_classifiers) or [self.conv_seg] * (self.levels - 1)
-        labels = self._stack_batch_gt(batch_data_samples)[:, 0]
+        return [classify(maps) for classify, maps in zip([*sides, self.cls_seg], self._decode(inputs), strict=True)]
+
+    def loss(self, inputs: Sequence[Tensor], batch_data_samples: SampleList, train_cfg: Any) -> dict[str, Tensor]:
+        return self.summed_losses(self._side_logits(inputs), batch_data_samples)
+
+    def summed_losses(self, outputs: Sequence[Tensor], samples: SampleList) -> dict[str, Tensor]:
+        """Each loss, at the labels' size, summed over logits (B, C, h, w) of any sizes."""
+        labels = self._stack_batch_gt(samples)[:, 0]
         criteria: Any = self.loss_decode if isinstance(self.loss_decode, nn.ModuleList) else [self.loss_decode]
         losses: dict[str, Any] = {}
-        for classify, maps in zip([*sides, self.cls_seg], self._decode(inputs), strict=True):
-            logits = classify(maps).float().contiguous()
+        for output in outputs:
+            logits = output.float().contiguous()
             logits = F.interpolate(logits, labels.shape[1:], mode="bilinear", align_corners=self.align_corners)
             weight = self.sampler.sample(logits, labels[:, None]) if self.sampler else None
             for criterion in criteria:

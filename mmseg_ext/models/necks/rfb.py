@@ -43,7 +43,7 @@ class ReceptiveFieldBlock(nn.Module):
 
 @MODELS.register_module()
 class RFBNeck(BaseModule):
-    """Takes each level (B, in_channels[i], H, W) to (B, out_channels, H, W)."""
+    """Takes each level (B, in_channels[i], H, W) to (B, out_channels, H, W). Further maps pass unchanged."""
 
     def __init__(self, in_channels: Sequence[int], out_channels: int = 256, norm_cfg: dict | None = None) -> None:
         super().__init__()
@@ -51,4 +51,5 @@ class RFBNeck(BaseModule):
         self.blocks = nn.ModuleList(ReceptiveFieldBlock(c, out_channels, norm_cfg) for c in in_channels)
 
     def forward(self, features: Sequence[Tensor]) -> tuple[Tensor, ...]:
-        return tuple(block(feature) for block, feature in zip(self.blocks, features, strict=True))
+        levels, further = features[: len(self.blocks)], features[len(self.blocks) :]
+        return (*(block(level) for block, level in zip(self.blocks, levels, strict=True)), *further)

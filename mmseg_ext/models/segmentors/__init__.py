@@ -3,4 +3,5 @@ from .distilled import DistilledEdgeDetector, SelfDistilledEdgeDetector
 from .edge import EdgeDetector
 from .mask import MaskSegmentor
 from .refiner_training import EdgeRefinerTrainer
+from .semantic_training import SemanticHeadTrainer
 from .tta import ProbabilityTTAModel

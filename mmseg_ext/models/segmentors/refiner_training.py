@@ -62,7 +62,7 @@ class EdgeRefinerTrainer(EdgeDetector):
         super().__init__(**kwargs)
         self.nesting_weight = nesting_weight
         self.losses = nn.ModuleDict({level: MODELS.build(loss) for level, loss in losses.items()})
-        self.cache = TensorCache(cache_gb * 1e9) if cache_gb else None
+        self.cache = TensorCache(cache_gb * 1e9)
         self.requires_grad_(False)
         self.refiner.requires_grad_(True)
 
@@ -80,12 +80,12 @@ class EdgeRefinerTrainer(EdgeDetector):
     @torch.no_grad()
     def _fixed_outputs(self, image: Tensor) -> list[Tensor]:
         """The head's logits and the pyramid for an image (1, 3, h, w), in half precision, cached or not."""
-        key = digest([image], self._fixed_digest) if self.cache else ""
-        if not (entry := self.cache and self.cache.get(key)):
+
+        def compute() -> dict[str, Tensor]:
             pyramid, _, logits = self._run(image)
-            entry = {str(index): maps.permute(0, 2, 3, 1).half() for index, maps in enumerate([logits, *pyramid])}
-            if self.cache:
-                self.cache.put(key, entry)
+            return {str(index): maps.permute(0, 2, 3, 1).half() for index, maps in enumerate([logits, *pyramid])}
+
+        entry = self.cache.fetch(digest([image], self._fixed_digest), compute)
         return [entry[name].to(image.device).permute(0, 3, 1, 2) for name in sorted(entry)]
 
     def _window_losses(self, image: Tensor, sample: SegDataSample) -> dict[str, Tensor]:
