@@ -1,9 +1,9 @@
-# The shipped model "edges-large".
-_base_ = "sauge_hierat_bsds_lora.py"
+# The shipped model "edges-large". Its refiner is trained as that of "edges". sauge_hieral_bsds_lora.py made the rest.
+_base_ = "sauge_hierat_bsds.py"
 
+load_from = "mmseg-ext://edges-large"
 model = dict(
     backbone=dict(size="large", weights="facebook/sam2.1-hiera-large", lora=dict(rank=16, alpha=16, mlp=False)),
     neck=dict(in_channels=[144, 288, 576, 1152], widths=[48, 96, 128, 128], pixel_width=24),
-    test_cfg=dict(precision="reduced"),
+    cache_gb=8,
 )
-train_cfg = dict(max_iters=900)

@@ -13,6 +13,7 @@ model = dict(
         fine=dict(type="TemperedBCELoss", edge_weight=8, temperature=2, loss_weight=1.5),
     ),
     nesting_weight=1,
+    train_cfg=dict(precision="reduced"),
     test_cfg=dict(precision="reduced"),
 )
 

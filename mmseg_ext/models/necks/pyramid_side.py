@@ -60,12 +60,10 @@ class PyramidSideNetwork(TopDownDecoder):
     Args:
         in_channels: Of the pyramid's levels, finest first, each half the size of the one before.
         widths: Of the decoder at each level.
-        pixel_width: Of the layers at the image's size.
+        pixel_width: Of the layers at the image's size. With 0 there are none, and the maps are of half that size.
         out_channels: Of each of the coarse, medium and fine features.
         dropout: The share of the backbone's channels dropped in training.
     """
-
-    takes_images = True
 
     def __init__(
         self,
@@ -76,12 +74,16 @@ class PyramidSideNetwork(TopDownDecoder):
         dropout: float = 0.1,
         init_cfg: dict | None = None,
     ) -> None:
-        super().__init__(in_channels, widths, pixel_width, dropout, init_cfg)
-        self.pixels = conv(3, pixel_width, 3)
-        self.refine = nn.Sequential(nn.GELU(), conv(pixel_width, pixel_width, 3), nn.GELU())
-        self.sides = conv(pixel_width, 3 * out_channels, 3)
+        super().__init__(in_channels, widths, pixel_width or 3 * out_channels, dropout, init_cfg)
+        self.takes_images = bool(pixel_width)
+        if pixel_width:
+            self.pixels = conv(3, pixel_width, 3)
+            self.refine = nn.Sequential(nn.GELU(), conv(pixel_width, pixel_width, 3), nn.GELU())
+            self.sides = conv(pixel_width, 3 * out_channels, 3)
 
-    def forward(self, features: Sequence[Tensor], images: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, features: Sequence[Tensor], images: Tensor | None = None) -> tuple[Tensor, ...]:
         """Three maps (B, out_channels, H, W) for images (B, 3, H, W)."""
+        if images is None:
+            return self.decode(features).chunk(3, 1)
         pixels = self.pixels(channels_last(images[:, :3]))
         return self.sides(self.refine(pixels + resize(self.decode(features), pixels.shape[2:]))).chunk(3, 1)

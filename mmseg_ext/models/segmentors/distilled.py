@@ -1,7 +1,10 @@
 """Edge models that learn from a teacher's maps: a larger model's, or their own from before fine-tuning."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from mmengine.config import Config
@@ -9,42 +12,74 @@ from mmseg.registry import MODELS
 from mmseg.utils import SampleList
 from torch import Tensor
 
+from ...io.cache import TensorCache, digest
 from ...io.checkpoints import read_checkpoint
 from ..inference import fused_copy
 from .edge import EdgeDetector, Images, same_size_batches
+
+_ZOOMS = (0.85, 1.2)
+
+
+def _random_crop(image: Tensor, maps: Tensor, size: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """An image (1, 3, H, W) and its maps (1, 4, H, W), cut alike, scaled, maybe mirrored, and with other colours."""
+    sides = image.shape[2:]
+    zoom = max(np.random.uniform(*_ZOOMS), *np.divide(size, sides))
+    height, width = (min(side, round(length / zoom)) for length, side in zip(size, sides, strict=True))
+    top, left = np.random.randint(sides[0] - height + 1), np.random.randint(sides[1] - width + 1)
+    both = F.interpolate(
+        torch.cat([image, maps], 1)[..., top : top + height, left : left + width], size, mode="bicubic"
+    )
+    image, maps = (both.flip(3) if np.random.rand() < 0.5 else both).split([3, 4], 1)
+    gains = np.random.uniform(0.75, 1.25) * np.random.uniform(0.9, 1.1, (3, 1, 1))
+    return image * image.new_tensor(gains) + np.random.uniform(-0.3, 0.3), maps.clamp(0, 1)
 
 
 @MODELS.register_module()
 class DistilledEdgeDetector(EdgeDetector):
     """Learns all four of a teacher's maps, computed on each training view. Its checkpoints are an `EdgeDetector`'s.
 
+    A student without a refiner learns the maps from before the teacher's.
+
     Args:
         teacher: The `config` file and `checkpoint` of an `EdgeDetector`, loaded at the first training step.
+        student_crop: (H, W). The student gets a random crop of what the teacher saw, so that views may repeat.
+        cache_gb: Keep the teacher's maps on disk, up to this size.
     """
 
     predicts_as = "EdgeDetector"
 
-    def __init__(self, teacher: dict, **kwargs: Any) -> None:
+    def __init__(
+        self, teacher: dict, student_crop: Sequence[int] | None = None, cache_gb: float = 0, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        self.teacher_cfg = teacher
-        self._teacher: list[EdgeDetector] = []  # In a list, so that it is neither trained nor saved.
+        self.teacher_cfg, self.student_crop, self.cache = teacher, student_crop, TensorCache(cache_gb * 1e9)
 
-    def _load_teacher(self) -> EdgeDetector:
+    @cached_property
+    def _teacher(self) -> tuple[EdgeDetector, str]:
+        """With a name for it. In a tuple, it is neither trained nor saved."""
         teacher = MODELS.build(Config.fromfile(self.teacher_cfg["config"]).model)
         teacher.load_state_dict(read_checkpoint(self.teacher_cfg["checkpoint"])["state_dict"])
+        teacher.refines &= self.refines
         teacher.test_cfg.precision = self.training_precision
-        return teacher.to(self.device).eval().fused()
+        name = digest(teacher.state_dict().values(), f"{teacher.backbone_scale} {self.training_precision}")
+        return teacher.to(self.device).eval().fused(), name
+
+    @torch.no_grad()
+    def _targets(self, images: Tensor) -> Tensor:
+        teacher, name = self._teacher
+        if not self.cache.max_bytes:
+            return teacher.probabilities(images)
+        entry = self.cache.fetch(digest([images], name), lambda: dict(maps=teacher.probabilities(images).half()))
+        return entry["maps"].to(images)
 
     def loss(self, inputs: Images, data_samples: SampleList) -> dict[str, Tensor]:
-        if not self._teacher:
-            self._teacher.append(self._load_teacher())
-        losses = []
-        for images in same_size_batches(inputs):
-            with torch.no_grad():
-                targets = self._teacher[0].probabilities(images)
-            # Scores depend on the ridges, which are a small share of the pixels.
-            weights = 1 + 4 * targets[:, 2:3]
-            losses.append(F.binary_cross_entropy_with_logits(self._forward(images), targets, weights))
+        if self.student_crop:
+            crops = [_random_crop(x[None], self._targets(x[None]), self.student_crop) for x in inputs]
+            batches = [tuple(map(torch.cat, zip(*crops, strict=True)))]
+        else:
+            batches = [(images, self._targets(images)) for images in same_size_batches(inputs)]
+        # Scores depend on the ridges, which are a small share of the pixels.
+        losses = [F.binary_cross_entropy_with_logits(self._forward(x), y, 1 + 4 * y[:, 2:3]) for x, y in batches]
         return {"loss_distil": torch.stack(losses).mean()}
 
 

@@ -14,6 +14,7 @@ from mmseg.utils import SampleList
 from torch import Tensor, nn
 
 from ...io.cache import TensorCache, digest
+from ..inference import fused_copy, number_format
 from .edge import EdgeDetector, Images
 
 # From this enlargement on, the fine labels also show where the medium map's lines lie.
@@ -66,26 +67,23 @@ class EdgeRefinerTrainer(EdgeDetector):
         self.requires_grad_(False)
         self.refiner.requires_grad_(True)
 
-    def train(self, mode: bool = True) -> Any:
-        super().train(mode)
-        for part in (self.backbone, self.neck, self.decode_head):
-            part.eval()
-        return self
-
     @cached_property
-    def _fixed_digest(self) -> str:
-        state = sorted(self.state_dict().items())
-        return digest((tensor for key, tensor in state if not key.startswith("refiner.")), str(self.backbone_scale))
+    def _fixed(self) -> tuple[EdgeDetector, str]:
+        """A fast copy of the model, and a name for its fixed parts."""
+        fixed = [tensor for key, tensor in sorted(self.state_dict().items()) if not key.startswith("refiner.")]
+        with torch.autocast(self.device.type, enabled=False):
+            model = fused_copy(self, number_format(self.training_precision, self.device))
+        return model, digest(fixed, f"{self.backbone_scale} {self.training_precision}")
 
     @torch.no_grad()
     def _fixed_outputs(self, image: Tensor) -> list[Tensor]:
         """The head's logits and the pyramid for an image (1, 3, h, w), in half precision, cached or not."""
 
         def compute() -> dict[str, Tensor]:
-            pyramid, _, logits = self._run(image)
+            pyramid, _, logits = self._fixed[0]._run(image)
             return {str(index): maps.permute(0, 2, 3, 1).half() for index, maps in enumerate([logits, *pyramid])}
 
-        entry = self.cache.fetch(digest([image], self._fixed_digest), compute)
+        entry = self.cache.fetch(digest([image], self._fixed[1]), compute)
         return [entry[name].to(image.device).permute(0, 3, 1, 2) for name in sorted(entry)]
 
     def _window_losses(self, image: Tensor, sample: SegDataSample) -> dict[str, Tensor]:

@@ -61,7 +61,9 @@ class SemanticHeadTrainer(MaskSegmentor):
         backbone, blocks, _ = self._fixed
         maps = backbone(image)
         entry = {}
-        for index, one in enumerate([*(block(x) for block, x in zip(blocks, maps, strict=False)), *maps[len(blocks) :]]):
+        for index, one in enumerate(
+            [*(block(x) for block, x in zip(blocks, maps, strict=False)), *maps[len(blocks) :]]
+        ):
             entry[f"bytes{index}"], entry[f"steps{index}"] = quantise(one[0].permute(1, 2, 0).float())
         return entry
 
