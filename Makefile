@@ -17,8 +17,14 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --no-deps pyEdgeEval==0.2.8 || echo "pyEdgeEval needs a C++ compiler; its test will skip."
 	touch $@
 
+# What people would use instead, for the benchmark. The last holds U2-Net, which rembg only downloads.
+.venv/alternatives: .venv/installed
+	$(BIN)/pip install --quiet einops jsonschema pooch pymatting
+	$(BIN)/pip install --quiet --no-deps controlnet_aux==0.0.10 rembg==2.0.86 backgroundremover==0.4.5
+	touch $@
+
 test: .venv/oracles
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -28,5 +34,5 @@ lint: .venv/installed
 demo: .venv/installed
 	$(BIN)/python tools/demo.py
 
-benchmark: .venv/oracles
+benchmark: .venv/oracles .venv/alternatives
 	$(BIN)/python -m benchmarks

@@ -49,13 +49,13 @@ SUBJECTS = {
 }
 
 
-def _photo(width: int, height: int) -> Image.Image:
+def photo_of(width: int, height: int) -> Image.Image:
     return Image.fromarray(data.coffee()).resize((width, height), Image.BICUBIC)
 
 
 def _photos(folder: Path, size: tuple[int, int], count: int) -> Path:
     photos = Path(tempfile.mkdtemp(dir=folder))
-    _photo(*size).save(photos / "0.jpg")
+    photo_of(*size).save(photos / "0.jpg")
     for index in range(1, count):
         os.link(photos / "0.jpg", photos / f"{index}.jpg")
     return photos
@@ -73,7 +73,7 @@ def _command(*arguments: object) -> Cost:
 
 
 def _python(task: str, config: Path, weights: str, size: tuple[int, int], device: str) -> Work:
-    inferencer, photo = INFERENCERS[task](config, weights, device), _photo(*size)
+    inferencer, photo = INFERENCERS[task](config, weights, device), photo_of(*size)
     return lambda: inferencer(photo).to_image()
 
 
@@ -81,8 +81,7 @@ def _onnx(path: Path, device: str) -> Work:
     import onnxruntime
 
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-    _, height, width, _ = session.get_inputs()[0].shape
-    return partial(session.run, None, {"images": np.array(_photo(width, height))[None]})
+    return partial(session.run, None, {"images": np.array(photo_of(*SMALL))[None]})
 
 
 def _read(model: str | Path) -> Config:

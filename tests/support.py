@@ -38,7 +38,16 @@ def tiny(model_cfg):
         neck.update(in_channels=[32] * 4)
     elif backbone.type in ("PretrainedBackbone", "ParallelBackbones"):
         for part in backbone.get("backbones", [backbone]):
-            part.weights = str(hub_folder("timm" if "timm" in part.weights else "dinov2"))
+            if part.type == "Hiera":
+                part.update(size=TINY_HIERA, weights="random")
+                neck.in_channels = TINY_PYRAMID
+            else:
+                part.weights = str(hub_folder("timm" if "timm" in part.weights else "dinov2"))
+        if semantic := model.decode_head.get("semantic"):
+            part.out_indices = [-2, -1]
+            semantic.update(token_channels=[16] * 2, detail_channels=[8, 8], width=16, depth=1, up_widths=[8, 8])
+    elif backbone.type == "NanoBackbone":
+        backbone.pretrained = None
     else:
         narrow_resnet = dict(stem_channels=8, base_channels=8, init_cfg=None)
         backbone.update(dict(size=TINY_HIERA, weights="random") if backbone.type == "Hiera" else narrow_resnet)

@@ -21,6 +21,7 @@ from tests.support import (
     write_bsds,
     write_masks,
 )
+from tests.tiny_models import tiny_model
 
 CONFIGS = sorted(
     f"{p.parent.name}/{p.name}" for m in ("sauge", "bed_sam2") for p in REPOSITORY.glob(f"configs/{m}/*.py")
@@ -91,6 +92,8 @@ def test_config_trains_and_tests(name, data, tmp_path, monkeypatch):
             options["train_dataloader.dataset.indices"] = 2
         if cfg.load_from:
             options["load_from"] = str(untrained(REPOSITORY / "configs" / name, tmp_path / "start.pth"))
+        if "base" in cfg.model:
+            options["model.base"] = str(tiny_model("mask").checkpoint)
         if "teacher" in cfg.model:
             teacher = tiny_config(cfg.model.teacher.config, tmp_path / "teacher")
             checkpoint = untrained(teacher, tmp_path / "teacher.pth")

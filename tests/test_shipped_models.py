@@ -14,9 +14,9 @@ from mmseg_ext.shipped import ZOO
 pytestmark = pytest.mark.hub
 
 
-def test_each_model_has_weights_of_at_most_15_mb():
+def test_the_weights_stay_small():
     sizes = {file.stem: file.stat().st_size for file in SHIPPED_WEIGHTS.iterdir()}
-    assert sizes.keys() == {*ZOO, "matte"} and max(sizes.values()) <= 15e6
+    assert sizes.keys() == {*ZOO, "matte"} and sum(sizes.values()) < 60e6 and sizes["edges-nano"] < 2e6
 
 
 @pytest.mark.parametrize("name", [name for name, model in ZOO.items() if model.task == "edges"])

@@ -22,6 +22,7 @@ _CONFIGS = dict(
     mask="bed_sam2/rgb_hierat_duts.py",
     depth="bed_sam2/bed_sam2_hieral_rgbd_sample.py",
     hub="reuse/dinov2_resnet_unet_duts.py",
+    semantic="bed_sam2/dinov2_hierat_duts.py",
     sam="sauge/sauge_vitb_bsds.py",
 )
 

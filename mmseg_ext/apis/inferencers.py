@@ -161,10 +161,10 @@ class Inferencer(ABC, Generic[Result]):
     def _result(self, sample: SegDataSample, photo: Photo) -> Result: ...
 
     @overload
-    def __call__(self, inputs: PhotoSource, depth: Depth | None = None) -> Result: ...  # type: ignore[overload-overlap]
+    def __call__(self, inputs: PhotoSource | Photo, depth: Depth | None = None) -> Result: ...  # type: ignore[overload-overlap]
 
     @overload
-    def __call__(self, inputs: Iterable[PhotoSource], depth: Sequence[Depth] | None = None) -> list[Result]: ...
+    def __call__(self, inputs: Iterable[PhotoSource | Photo], depth: Sequence[Depth] | None = None) -> list[Result]: ...
 
     def __call__(self, inputs: Any, depth: Any = None) -> Any:
         """The result for a path, a Pillow image or an RGB array, or a list of results for a list of them.

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from ..shipped import FINETUNING_DEFAULTS
 from .label_options import add_label_arguments, label_options
 from .model_options import add_model_arguments
 
@@ -31,7 +32,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
             "--test", metavar="DATA", type=Path, help="images for the report alone (default: the validation images)"
         )
         add_label_arguments(parser)
-        add_model_arguments(parser, task)
+        add_model_arguments(parser, task, FINETUNING_DEFAULTS)
         parser.set_defaults(run=run, task=task)
 
 

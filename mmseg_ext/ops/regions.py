@@ -5,12 +5,12 @@ import numpy as np
 
 
 def iou(first: np.ndarray, second: np.ndarray) -> float:
-    return np.count_nonzero(first & second) / max(1, np.count_nonzero(first | second))
+    return float(np.count_nonzero(first & second) / (np.count_nonzero(first | second) or 1))
 
 
 def share(mask: np.ndarray, within: np.ndarray) -> float:
     """The fraction of `mask` that lies in `within`."""
-    return np.count_nonzero(mask & within) / max(1, np.count_nonzero(mask))
+    return float(np.count_nonzero(mask & within) / (np.count_nonzero(mask) or 1))
 
 
 def distance_to(mask: np.ndarray) -> np.ndarray:

@@ -122,9 +122,9 @@ def test_a_shipped_model_is_the_default(find_mask, monkeypatch, tmp_path):
     from mmseg_ext.io import checkpoints
 
     config, checkpoint = tiny_model("mask")
-    checkpoints.publish_checkpoint(checkpoint, tmp_path / "salient-rgb.safetensors")
+    checkpoints.publish_checkpoint(checkpoint, tmp_path / "salient.safetensors")
     monkeypatch.setattr(checkpoints, "SHIPPED_WEIGHTS", tmp_path)
-    monkeypatch.setitem(zoo.ZOO, "salient-rgb", zoo.ZOO["salient-rgb"]._replace(config=str(config)))
+    monkeypatch.setitem(zoo.ZOO, "salient", zoo.ZOO["salient"]._replace(config=str(config)))
     image = scene(0)[0]
     np.testing.assert_allclose(MaskInferencer()(image).probabilities, find_mask(image).probabilities, atol=0.02)
 
@@ -133,7 +133,9 @@ def test_the_zoo_names_each_models_task_and_finds_packaged_configs(monkeypatch, 
     monkeypatch.chdir(tmp_path)
     for name, model in zoo.ZOO.items():
         config = zoo.read_config(name)
-        assert (zoo.task_of(config), config.model.backbone.weights) == (model.task, model.backbone)
+        parts = config.model.backbone.get("backbones", [config.model.backbone])
+        assert zoo.task_of(config) == model.task
+        assert tuple(part.weights for part in parts if "weights" in part) == model.backbones
     assert zoo.read_config("configs/sauge/sauge_vitb_bsds.py").model.backbone.type == "PromptedSAM"
 
 

@@ -31,10 +31,11 @@ def test_an_edge_model_gives_the_inferencers_maps_at_any_size(tmp_path):
 
 
 @pytest.mark.slow
-def test_two_hub_backbones_export_with_the_resizing_inside(tmp_path):
-    assert command("export", *tiny_model("hub").options, "-o", tmp_path / "a.onnx") == 0
+@pytest.mark.parametrize("kind", ["hub", "semantic"])
+def test_two_backbones_export_with_the_resizing_inside(kind, tmp_path):
+    assert command("export", *tiny_model(kind).options, "-o", tmp_path / "a.onnx") == 0
     image = scene(0, (150, 90))[0]
-    expected = MaskInferencer(*tiny_model("hub"))(image).probabilities
+    expected = MaskInferencer(*tiny_model(kind))(image).probabilities
     # The inferencer rounds the resized picture to bytes.
     assert np.abs(run_onnx(tmp_path / "a.onnx", [image])[0, 0] - expected).mean() < 0.005 < expected.std()
 

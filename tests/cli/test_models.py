@@ -19,7 +19,9 @@ def test_download_fetches_the_named_backbones(monkeypatch):
     monkeypatch.setattr("mmseg_ext.io.weights._download", fetched.append)
     assert command("models", "--download", "edges-large", "sauge/sauge_vitb_bsds.py") == 0
     assert fetched == ["facebook/sam2.1-hiera-large", "facebook/sam-vit-base"]
-    assert command("models", "--download") == 0 and len(fetched) == 2 + len(ZOO)
+    monkeypatch.setattr("mmseg_ext.io.weights.find_model_folder", fetched.append)
+    assert command("models", "--download") == 0
+    assert fetched[2:] == [backbone for model in ZOO.values() for backbone in model.backbones]
     assert command("models", "--download", "edge") == 1
 
 

@@ -73,7 +73,7 @@ def shrink_weights(model: Any, storage: str) -> None:
 
     def constant(name: str, array: np.ndarray) -> Any:
         tensor = ir.tensor(array, name=name)
-        value = ir.Value(name=name, const_value=tensor, shape=tensor.shape, type=ir.TensorType(tensor.dtype))
+        value = ir.Value(name=name, const_value=tensor, shape=ir.Shape(array.shape), type=ir.TensorType(tensor.dtype))
         graph.register_initializer(value)
         return value
 

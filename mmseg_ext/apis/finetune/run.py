@@ -15,7 +15,7 @@ from ...errors import InputError
 from ...io.checkpoints import SHIPPED_PREFIX, publish_checkpoint
 from ...io.files import StrPath, atomic_path
 from ...io.images import write_image
-from ...shipped import DEFAULTS
+from ...shipped import FINETUNING_DEFAULTS
 from ..zoo import TrainedModel, find_model, is_checkpoint, task_of
 from .config import make_config, save_config, set_length
 from .data import each_note_once, sample_of, split_data, survey
@@ -106,7 +106,7 @@ def _earlier_run(folder: Path, job: dict) -> Config | None:
 
 
 def _first_model(job: dict) -> TrainedModel:
-    job["model"] = job["model"] or (None if job["weights"] else DEFAULTS[job["task"]])
+    job["model"] = job["model"] or (None if job["weights"] else FINETUNING_DEFAULTS[job["task"]])
     start = find_model(job["model"], job["weights"])
     if task_of(start.config) != job["task"]:
         raise InputError(f"{start.name} is no model for `{job['task']}`: choose one that is.")

@@ -38,7 +38,7 @@ class RandomEdgeWindow(RandomEdgeView):
         levels: Sequence[str],
         resolution: int = 512,
         label_offset: Sequence[float] = (0, 0),
-        contrast_range: Sequence[float] = (0.7, 1.4),
+        contrast_range: tuple[float, float] = (0.7, 1.4),
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)

@@ -25,6 +25,7 @@ class HubNetwork(nn.Module):
 
     def mark_frozen(self) -> None:
         """Call once the weights have become unsaved buffers."""
+        module: Any
         for module in list(self.modules()):
             if hasattr(module, "track_running_stats"):
                 module.track_running_stats = False  # Or it would look for its step count in checkpoints.
@@ -42,7 +43,8 @@ class _Placeholder(nn.Module):
     def _save_to_state_dict(self, *args: Any) -> None:
         pass
 
-    _load_from_state_dict = _save_to_state_dict
+    def _load_from_state_dict(self, *args: Any) -> None:
+        pass
 
 
 def load_network(folder: Path, out_indices: Sequence[int] | None) -> HubNetwork:
@@ -69,9 +71,9 @@ class _TimmNetwork(HubNetwork):
 
         name = f"local-dir:{folder}"
         with torch.device("meta"):
-            outline = timm.create_model(name)
+            outline: Any = timm.create_model(name)
         strides = [level["reduction"] for level in outline.feature_info]
-        any_size = dict(dynamic_img_size=True) if hasattr(outline, "dynamic_img_size") else {}
+        any_size: dict[str, Any] = dict(dynamic_img_size=True) if hasattr(outline, "dynamic_img_size") else {}
         indices = out_indices or _default_indices(strides)
         self.model = timm.create_model(name, pretrained=True, features_only=True, out_indices=indices, **any_size)
         settings = outline.pretrained_cfg

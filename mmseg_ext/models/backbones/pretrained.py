@@ -80,7 +80,7 @@ class PretrainedBackbone(Backbone):
 
     def _trial_run(self) -> tuple[list[str], list[nn.Parameter]]:
         """Set `output_shapes`. Returns the layers that have a part in the outputs, and the parameters with none."""
-        called: dict[nn.Module, None] = {}
+        called: dict[Any, None] = {}
         names = {layer: name for name, layer in self.named_modules() if isinstance(layer, nn.Linear | nn.Conv2d)}
         hooks = [layer.register_forward_hook(lambda layer, *_: called.setdefault(layer)) for layer in names]
         self.input_size = self.input_size or self.network.fixed_size
@@ -102,24 +102,25 @@ class PretrainedBackbone(Backbone):
         self.register_buffer("scale", scale[:, None, None], persistent=False)
         self.register_buffer("shift", shift[:, None, None], persistent=False)
         self.widen_input(self.get_submodule(self._called[0]), in_channels, gain)
+        module: Any
         for module in self.network.modules():
             if getattr(module, "num_channels", None) == 3:  # transformers checks the input against this.
                 module.num_channels = in_channels
 
     def block_layers(self) -> list[BlockLayers]:
         """A block is a numbered module, and its attention the layers with that word in their path."""
-        blocks: dict[str, BlockLayers] = {}
+        blocks: dict[str, tuple[list[str], list[str]]] = {}
         attends = any(re.search("attn|attention", name) for name in self._called)
         for name in self._called[1:]:
             if (block := re.match(r".*\d(?=\.)", name)) and getattr(self.get_submodule(name), "groups", 1) == 1:
-                layers: Any = blocks.setdefault(re.split(r"\.(attn|attention|mlp|downsample)", block[0])[0], ([], []))
+                layers = blocks.setdefault(re.split(r"\.(attn|attention|mlp|downsample)", block[0])[0], ([], []))
                 layers[attends and not re.search("attn|attention", name)].append(name)
         return [BlockLayers(*layers) for layers in blocks.values()]
 
     def adopt(self, state_dict: dict, prefix: str) -> None:
         """LoRA finds its layer by the frozen weight's digest, whatever the library calls that layer now."""
         now = {text.from_tensor(getattr(x, _BASE_DIGEST)): prefix + name for name, x in lora_layers(self).items()}
-        moved = {}
+        moved: dict[str, Tensor] = {}
         for marker in [key for key in state_dict if key.startswith(prefix) and key.endswith(f".{_BASE_DIGEST}")]:
             old = marker.removesuffix(f".{_BASE_DIGEST}")
             if old not in now.values() and (new := now.get(text.from_tensor(state_dict[marker]))):
@@ -152,7 +153,7 @@ class ParallelBackbones(nn.Module):
 
     def __init__(self, backbones: Sequence[dict]) -> None:
         super().__init__()
-        self.backbones = nn.ModuleList([MODELS.build(backbone) for backbone in backbones])
+        self.backbones: Any = nn.ModuleList([MODELS.build(backbone) for backbone in backbones])
 
     @property
     def in_channels(self) -> int:

@@ -130,7 +130,7 @@ class View:
     ) -> list[Answer]:
         answers, places = [], (np.asarray(points) + 0.5) / SIDE
         for logits, quality in zip(*self._sam.decode(self.embedding, places, labels, multimask), strict=True):
-            stability = np.count_nonzero(logits > 1) / max(1, np.count_nonzero(logits > -1))
+            stability = share(logits > -1, logits > 1)
             probabilities = expit(to_grid(logits))
             # SAM 2 leaves specks and pinholes.
             raw = probabilities > 0.5

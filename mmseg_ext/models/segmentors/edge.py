@@ -135,14 +135,14 @@ class EdgeDetector(FusingSegmentor):
             sample.pred_sem_seg = PixelData(data=(one[3:] > self.decode_head.threshold).to(torch.uint8))
         return samples
 
-    def working_scale(self, size: tuple[int, ...]) -> float:
-        """The scale at which the maps of an image of this height and width are drawn."""
+    def working_scale(self, size: tuple[int, ...]) -> Any:
+        """The scale at which the maps of an image of this height and width are drawn: a float, symbolic in export."""
         if self.test_cfg.mode == "slide":
             return 1
         zoom = self.test_cfg.get("refiner_zoom", 1) if self.refines else 1
         return torch.sym_min(1.0, self._backbone_shrink(size) * zoom)
 
-    def _backbone_shrink(self, size: tuple[int, ...]) -> float:
+    def _backbone_shrink(self, size: tuple[int, ...]) -> Any:
         return torch.sym_min(1.0, self.test_cfg.resolution / (size[0] * size[1]) ** 0.5)
 
     def _infer(self, images: Tensor, original_size: tuple[int, ...]) -> Tensor:

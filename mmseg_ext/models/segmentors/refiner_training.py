@@ -102,7 +102,7 @@ class EdgeRefinerTrainer(EdgeDetector):
             # People placed these lines, and the fixed head says how many annotators would draw each.
             labels.setdefault("medium", labels["fine"] * head[:, 1].sigmoid())
         outputs = dict(coarse=[coarse], medium=[medium, final], fine=[fine])
-        losses = {
+        losses: dict[str, Any] = {
             f"loss_{level}": sum(self.losses[level](output, label) for output in outputs[level])
             for level, label in labels.items()
         }

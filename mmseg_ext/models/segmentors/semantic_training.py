@@ -1,7 +1,7 @@
 """Training the `TokenDecoder` of a mask model alone, on cached features."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -21,7 +21,7 @@ _SEMANTIC = "decode_head.semantic."
 
 @MODELS.register_module()
 class SemanticHeadTrainer(MaskSegmentor):
-    """For `ParallelBackbones` of a Hiera and a ViT, under a `SemanticUNetHead`. Its checkpoints are a `MaskSegmentor`'s.
+    """For `ParallelBackbones` of a Hiera and a ViT, under a `SemanticUNetHead`. It predicts as a `MaskSegmentor`.
 
     The `TokenDecoder` gets only Hiera's first stages. The later ones know the training images by heart.
 
@@ -69,7 +69,7 @@ class SemanticHeadTrainer(MaskSegmentor):
 
     def fixed_features(self, images: Tensor) -> list[Tensor]:
         """Images (B, 3, H, W) -> the pyramid's first levels and the ViT's maps, each (B, C, h, w), cached or not."""
-        entries = [self.cache.fetch(digest([x], self._fixed[2]), lambda x=x: self._encode(x)) for x in images.split(1)]
+        entries = [self.cache.fetch(digest([x], self._fixed[2]), partial(self._encode, x)) for x in images.split(1)]
 
         def stacked(name: str) -> Tensor:
             return torch.stack([entry[name].to(self.device) for entry in entries]).to(compute_dtype(images))
