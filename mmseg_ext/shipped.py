@@ -25,9 +25,6 @@ ZOO = {
         (_HIERA_L,),
         {"BSDS500 ODS": 0.0, "BIPED ODS": 0.0},
     ),
-    "edges-nano": ShippedModel(
-        "edges", "sauge/sauge_nano_bsds.py", "Edges, the fastest", (), {"BSDS500 ODS": 0.0, "BIPED ODS": 0.0}
-    ),
     "salient": ShippedModel(
         "mask", "bed_sam2/dinov2_hierat_duts.py", "The main object", (_HIERA_T, _DINOV2), {"DUTS-TE Sm": 0.0}
     ),

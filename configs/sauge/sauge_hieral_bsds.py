@@ -5,5 +5,5 @@ load_from = "mmseg-ext://edges-large"
 model = dict(
     backbone=dict(size="large", weights="facebook/sam2.1-hiera-large", lora=dict(rank=16, alpha=16, mlp=False)),
     neck=dict(in_channels=[144, 288, 576, 1152], widths=[48, 96, 128, 128], pixel_width=24),
-    cache_gb=8,
+    cache_gb=12,
 )

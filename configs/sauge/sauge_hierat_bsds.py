@@ -1,12 +1,13 @@
 # The shipped model "edges". Only its refiner is trained here, from scratch. The rest, which sauge_hierat_bsds_distil.py
 # made, is loaded from the shipped weights and stays fixed.
 _base_ = ["../_base_/models/sauge_hiera_refined.py", "../_base_/datasets/edges.py", "../_base_/default_runtime.py"]
+custom_imports = dict(imports=[*_base_.custom_imports.imports, "mmseg_ext.engine.muon"])
 
 load_from = "mmseg-ext://edges"
 custom_hooks = [dict(type="NewHeadHook", modules=["refiner"])]
 model = dict(
     type="EdgeRefinerTrainer",
-    cache_gb=6,
+    cache_gb=8,
     losses=dict(
         coarse=dict(type="TemperedBCELoss", edge_weight=11, temperature=2),
         medium=dict(type="TemperedBCELoss", edge_weight=16, temperature=1.5, loss_weight=0.5),
@@ -28,7 +29,7 @@ def windows(loader: str, **settings: object) -> list[dict]:
 
 
 # Parts of the sets, to suit one core. A label offset leads to the peak of the gradient, averaged over a set's labels.
-biped = dict(type="BIPEDDataset", subset="train", split="train", indices=120)
+biped = dict(type="BIPEDDataset", subset="train", split="train")
 bsds = dict(type="BSDS500Dataset", splits=["train"], indices=100)
 duts = dict(type="MaskDataset", sets=["DUTS-TR"], indices=list(range(0, 4800, 60)))
 fine = dict(levels=["fine"], label_offset=(-0.5, 0.75))
@@ -55,7 +56,7 @@ del windows, biped, bsds, duts, fine, consensus
 
 optim_wrapper = dict(
     type="OptimWrapper",
-    optimizer=dict(type="AdamW", lr=3e-3, betas=(0.9, 0.99), weight_decay=0.02, fused=True),
+    optimizer=dict(type="ConvMuon", lr=3e-3, betas=(0.9, 0.99), weight_decay=0.05, foreach=True),
     clip_grad=dict(max_norm=1),
 )
 param_scheduler = [dict(type="WarmupCosineLR", warmup=0.03, by_epoch=False)]

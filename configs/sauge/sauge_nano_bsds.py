@@ -1,7 +1,7 @@
-# The shipped model "edges-nano". Its refiner is trained as that of "edges". sauge_nano_bsds_distil.py made the rest.
+# A model of under 2 MB that needs no download. Its refiner is trained as that of "edges".
 _base_ = "sauge_hierat_bsds.py"
 
-load_from = "mmseg-ext://edges-nano"
+load_from = "work_dirs/sauge_nano_bsds_distil/iter_9000.pth"
 model = dict(
     backbone_scale=1,
     backbone=dict(_delete_=True, type="NanoBackbone"),

@@ -1,4 +1,4 @@
-# All of "edges-nano" but its refiner, taught by "edges" on photos of DUTS-TR and BSDS500.
+# All of sauge_nano_bsds.py but its refiner, taught by "edges" on photos of DUTS-TR and BSDS500.
 # The targets are model-labelled. The sets' own labels are not read.
 _base_ = ["../_base_/models/sauge_nano.py", "../_base_/datasets/bsds500.py", "../_base_/default_runtime.py"]
 custom_imports = dict(imports=[*_base_.custom_imports.imports, "mmseg_ext.engine.muon"])

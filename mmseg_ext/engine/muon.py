@@ -35,7 +35,7 @@ class ConvMuon(torch.optim.AdamW):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         group = self.param_groups[0]
-        for kernel in group["params"]:
+        for kernel in [kernel for kernel in group["params"] if kernel.grad is not None]:
             state = self.state[kernel]
             if not state:
                 state.update(step=torch.zeros(()), exp_avg=torch.zeros_like(kernel))

@@ -10,10 +10,10 @@ from .chains import Chains, close_gaps, trace
 from .ridges import at_working_size, crest_points, find_ridges
 
 # As shares of the threshold: how faint a ridge may become, and how strong a stroke between two others must be.
-_FLOOR = 0.6
+_FLOOR = 0.7
 _LINK = 0.85
 _GAP = 5
-_SPUR = 4
+_SPUR = 2
 _SPECK = 12
 _SMOOTHING_PASSES = 4
 

@@ -1,4 +1,4 @@
-"""The backbone of edges-nano, and how it is distilled."""
+"""The backbone of the nano recipe, and how it is distilled."""
 
 import numpy as np
 import pytest

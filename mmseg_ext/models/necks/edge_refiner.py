@@ -15,6 +15,7 @@ Resample = Callable[[Tensor], Tensor]
 # Zero padding leaves a faint line this many pixels deep along the border of the head's maps.
 BORDER = 3
 FEATURE_CHANNELS = 8
+_HEAD_SHARE = 0.7
 
 
 def _local_contrast(images: Tensor) -> Tensor:
@@ -39,14 +40,23 @@ class EdgeRefiner(nn.Module):
         width: Of the layers at the photo's size.
         shift: The head's maps are moved down by this part of a pixel. BSDS500's labels lie above the true edges, and
             so do the maps of a head that learnt them from upright photos.
+        head_coarse: A gain and an offset that bring the head's coarse logits to full contrast. They are then mixed into
+            the refiner's own, which has learnt from far fewer photos.
         dropout: The share of the backbone's channels dropped in training.
     """
 
-    def __init__(self, in_channels: Sequence[int], width: int = 16, shift: float = 0, dropout: float = 0.1) -> None:
+    def __init__(
+        self,
+        in_channels: Sequence[int],
+        width: int = 16,
+        shift: float = 0,
+        head_coarse: Sequence[float] | None = None,
+        dropout: float = 0.1,
+    ) -> None:
         super().__init__()
         if len(in_channels) != 4:
             raise InputError(f"EdgeRefiner reads four levels: give their in_channels, not {list(in_channels)}.")
-        self.shift = shift
+        self.shift, self.head_coarse = shift, head_coarse
         self.detail = TopDownDecoder(in_channels[:3], (24, 32, 32), FEATURE_CHANNELS, dropout)
         self.objects = TopDownDecoder(in_channels[1:], (16, 32, 32), 1, dropout)
         self.stem = nn.Sequential(conv(8 + FEATURE_CHANNELS, width, 3), nn.ReLU(True))
@@ -105,4 +115,9 @@ class EdgeRefiner(nn.Module):
         size, logits = images.shape[2:], self.align(logits)
         if logits.shape[2:] != size:
             logits = F.interpolate(logits, size, mode="bicubic")
-        return self.draw(images, logits, features, lambda maps: resize(maps, size))
+        drawn = self.draw(images, logits, features, lambda maps: resize(maps, size))
+        if self.head_coarse is None:
+            return drawn
+        gain, offset = self.head_coarse
+        coarse = torch.lerp(drawn[:, :1], gain * logits[:, :1] + offset, _HEAD_SHARE)
+        return torch.cat([torch.minimum(coarse, drawn[:, 1:2].detach()), drawn[:, 1:]], 1)

@@ -77,11 +77,13 @@ class EdgeRefinerTrainer(EdgeDetector):
 
     @torch.no_grad()
     def _fixed_outputs(self, image: Tensor) -> list[Tensor]:
-        """The head's logits and the pyramid for an image (1, 3, h, w), in half precision, cached or not."""
+        """The head's logits and the pyramid for an image (1, 3, h, w), in 16 bits, cached or not."""
 
         def compute() -> dict[str, Tensor]:
             pyramid, _, logits = self._fixed[0]._run(image)
-            return {str(index): maps.permute(0, 2, 3, 1).half() for index, maps in enumerate([logits, *pyramid])}
+            # The logits need half precision's digits, and features may need bfloat16's range.
+            rounded = [logits.half(), *(level.bfloat16() for level in pyramid)]
+            return {str(index): maps.permute(0, 2, 3, 1) for index, maps in enumerate(rounded)}
 
         entry = self.cache.fetch(digest([image], self._fixed[1]), compute)
         return [entry[name].to(image.device).permute(0, 3, 1, 2) for name in sorted(entry)]
