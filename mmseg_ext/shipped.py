@@ -16,14 +16,14 @@ class ShippedModel(NamedTuple):
 _HIERA_T, _HIERA_L, _DINOV2 = "facebook/sam2.1-hiera-tiny", "facebook/sam2.1-hiera-large", "facebook/dinov2-base"
 ZOO = {
     "edges": ShippedModel(
-        "edges", "sauge/sauge_hierat_bsds.py", "Edges, fast", (_HIERA_T,), {"BSDS500 ODS": 0.0, "BIPED ODS": 0.0}
+        "edges", "sauge/sauge_hierat_bsds.py", "Edges, fast", (_HIERA_T,), {"BSDS500 ODS": 0.859, "BIPED ODS": 0.882}
     ),
     "edges-large": ShippedModel(
         "edges",
         "sauge/sauge_hieral_bsds.py",
         "Edges, the most accurate",
         (_HIERA_L,),
-        {"BSDS500 ODS": 0.0, "BIPED ODS": 0.0},
+        {"BSDS500 ODS": 0.874, "BIPED ODS": 0.884},
     ),
     "salient": ShippedModel(
         "mask", "bed_sam2/dinov2_hierat_duts.py", "The main object", (_HIERA_T, _DINOV2), {"DUTS-TE Sm": 0.0}

@@ -23,7 +23,7 @@ def read(name):
 
 def pipelines(dataset):
     inner = dataset.get("datasets") or ([dataset["dataset"]] if "dataset" in dataset else [])
-    return [found for part in inner for found in pipelines(part)] if inner else [dataset["pipeline"]]
+    return [found for part in inner for found in pipelines(part)] if inner else [dataset.get("pipeline")]
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -59,9 +59,12 @@ def tiny_model(kind):
         for name, parameter in model.named_parameters():
             if "lora_B" in name:
                 parameter.normal_(0, 0.02)
+        head = model.decode_head
+        classifiers = [head.conv_seg, head.semantic.classifier] if kind == "semantic" else [head.conv_seg]
         logits = model(torch.randn(1, getattr(model.backbone, "in_channels", 3), 64, 64))[:, -1]
-        model.decode_head.conv_seg.bias.sub_(logits.mean()).div_(logits.std())
-        model.decode_head.conv_seg.weight.div_(logits.std())
+        for layer in classifiers:
+            layer.bias.sub_(logits.mean()).div_(logits.std())
+            layer.weight.div_(logits.std())
     meta = dict(dataset_meta=dict(classes=["background", kind]))
     torch.save(dict(state_dict=model.state_dict(), meta=meta), folder / "weights.pth")
     return Files(path, folder / "weights.pth")

@@ -26,7 +26,8 @@ def write_clip(
     frames = frames or [av.VideoFrame.from_ndarray(scene(seed, shape)[0], format="rgb24") for seed in range(len(ticks))]
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate)
-        stream.height, stream.width, stream.pix_fmt = frames[0].height, frames[0].width, layout
+        context = stream.codec_context
+        context.height, context.width, context.pix_fmt = frames[0].height, frames[0].width, layout
         adjust(stream)
         if sound:
             track = container.add_stream(sound, 48000, layout="mono")

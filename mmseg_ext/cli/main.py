@@ -45,11 +45,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Otherwise the collector searches all of torch's and transformers' objects at exit.
     atexit.register(gc.freeze)
     args = build_parser().parse_args(argv)
+    from ..io.images import our_pixel_limit  # Here, so that --help needs no NumPy.
+
     logger, handler = logging.getLogger("mmseg_ext"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        return args.run(args) or 0
+        with our_pixel_limit():
+            return args.run(args) or 0
     except (InputError, OSError) as error:
         print(f"mmseg-ext: {error}", file=sys.stderr)
         return 1

@@ -7,13 +7,17 @@ import torch
 from mmseg.registry import OPTIMIZERS
 from torch import Tensor
 
+from ..models.backbones.kernels import linear
+
 
 def _orthogonalise(matrix: Tensor) -> Tensor:
     """Bring all singular values near 1, by five Newton-Schulz steps."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalise(matrix.T).T  # The same result, from a smaller Gram matrix.
     matrix = matrix / (matrix.norm() + 1e-12)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+        gram = linear(matrix, matrix)
+        matrix = 3.4445 * matrix + linear(2.0315 * linear(gram, gram) - 4.775 * gram, matrix.T)
     return matrix
 
 
@@ -42,6 +46,6 @@ class ConvMuon(torch.optim.AdamW):
             average = state["exp_avg"].lerp_(kernel.grad, 1 - self.momentum)
             update = _orthogonalise(kernel.grad.lerp(average, self.momentum).flatten(1))
             kernel.mul_(1 - group["lr"] * group["weight_decay"])
-            kernel.sub_(update.view(kernel.shape), alpha=0.2 * group["lr"] * max(update.shape) ** 0.5)
+            kernel.sub_(update.reshape(kernel.shape), alpha=0.2 * group["lr"] * max(update.shape) ** 0.5)
             kernel.grad = None  # So that AdamW passes it over.
         super().step()

@@ -12,6 +12,7 @@ from mmengine.logging import MMLogger
 from mmengine.runner import Runner
 
 from ..errors import InputError
+from ..io.images import our_pixel_limit
 from ..stack import import_stock_datasets
 from .distributed import allow_cpu_processes, leave_process_group
 from .memory import keep_freed_memory
@@ -53,7 +54,7 @@ def run_stock_tool(name: str) -> None:
     logger.addHandler(handler)
     try:
         # The stock test script ignores a config's `runner_type`.
-        with mock.patch("mmengine.runner.Runner", _ToolRunner):
+        with mock.patch("mmengine.runner.Runner", _ToolRunner), our_pixel_limit():
             runpy.run_path(str(Path(mmseg.__file__).parent / ".mim" / "tools" / f"{name}.py"), run_name="__main__")
     except (InputError, OSError) as error:
         sys.exit(f"error: {one_line(error)}")

@@ -34,6 +34,16 @@ _STORED_LAYOUT = {
 
 
 @contextmanager
+def our_pixel_limit() -> Iterator[None]:
+    """For our own commands: Pillow's lower limit, which some of its decoders apply, is the whole process's."""
+    former, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+    try:
+        yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = former
+
+
+@contextmanager
 def open_image(path: StrPath) -> Iterator[Image.Image]:
     """Open a picture lazily. A failure to decode it, inside the block too, is an InputError that names it."""
     try:
@@ -49,7 +59,9 @@ def open_image(path: StrPath) -> Iterator[Image.Image]:
     except InputError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise InputError(f"{path} has more pixels than Pillow reads in this format: save it as PNG.") from None
+        raise InputError(
+            f"{path} has more pixels than Pillow is set to read (Image.MAX_IMAGE_PIXELS): scale it down."
+        ) from None
     except (OSError, SyntaxError, ValueError, EOFError, TypeError, IndexError, RuntimeError, struct.error) as error:
         reason = " ".join(str(error).split())
         if reason.lower().startswith(("unsupported", "cannot handle")):  # Such as JPEG of 12 bits.

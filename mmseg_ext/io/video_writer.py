@@ -41,7 +41,7 @@ def write_video(path: Path, like: Video, stamp: str) -> Iterator[Callable[[Fract
                 sound.begin(like.start)
             stream = container.streams.video[0]
             frame = av.VideoFrame.from_ndarray(pixels, format=layout)
-            frame = frame.reformat(format=stream.pix_fmt, dst_colorspace="ITU709", dst_color_range="MPEG")
+            frame = frame.reformat(format=stream.codec_context.pix_fmt, dst_colorspace="ITU709", dst_color_range="MPEG")
             frame.pts, frame.time_base = round(time / _TICK), _TICK
             mux(stream.encode(frame))
             sound.copy_until(time)
@@ -60,14 +60,14 @@ def _add_stream(container: Any, like: Video, shape: tuple[int, ...], transparent
     height, width = shape[:2]
     if transparent:
         stream = container.add_stream("prores_ks", like.rate, {"profile": "4444"})
-        stream.pix_fmt = "yuva444p10le"
+        stream.codec_context.pix_fmt = "yuva444p10le"
     else:
         # Reordered frames would make the length wrong where the rate varies.
         stream = container.add_stream("libx264", like.rate, {"crf": "12", "preset": "veryfast", "bf": "0"})
         # More players read 4:2:0, but it needs even sides.
-        stream.pix_fmt = "yuv444p" if height % 2 or width % 2 else "yuv420p"
-    stream.width, stream.height = width, height
+        stream.codec_context.pix_fmt = "yuv444p" if height % 2 or width % 2 else "yuv420p"
     codec = stream.codec_context
+    codec.width, codec.height = width, height
     codec.time_base, codec.sample_aspect_ratio = _TICK, like.pixel_aspect
     codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
 
@@ -84,14 +84,16 @@ class _Sound:
 
     def begin(self, start: Fraction) -> None:
         """`start` is the time in the source that becomes 0."""
-        streams = [stream for stream in self._source.streams.audio if stream.codec_context and stream.rate]
+        streams = [
+            stream for stream in self._source.streams.audio if stream.codec_context and stream.codec_context.rate
+        ]
         for stream in streams:
             if stream.codec_context.name in _COPIED_SOUND:
                 self._tracks[stream.index] = self._target.add_stream_from_template(stream)
             else:
-                layout = {1: "mono", 6: "5.1"}.get(stream.channels, "stereo")
+                layout = {1: "mono", 6: "5.1"}.get(stream.codec_context.channels, "stereo")
                 track = self._tracks[stream.index] = self._target.add_stream("aac", 48_000, layout=layout)
-                track.bit_rate = 96_000 * track.channels
+                track.codec_context.bit_rate = 96_000 * track.codec_context.channels
                 self._encoded.add(stream.index)
         self._start = start
         if streams:

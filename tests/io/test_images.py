@@ -101,13 +101,15 @@ def test_pixel_limit_lies_above_real_cameras(tmp_path):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".bmp"])
-def test_pillows_own_limit_is_neither_used_nor_changed(tmp_path, monkeypatch, suffix):
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".bmp", ".webp", ".gif"])
+def test_our_commands_lift_pillows_limit_and_put_it_back(tmp_path, monkeypatch, suffix):
     assert Image.MAX_IMAGE_PIXELS == 89_478_485
-    write_image(tmp_path / f"a{suffix}", RGB)
+    Image.fromarray(RGB).save(tmp_path / f"a{suffix}")
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 500)
     monkeypatch.setattr(images, "_BAND_PIXELS", 500)
-    assert read_image(tmp_path / f"a{suffix}").shape == RGB.shape and Image.MAX_IMAGE_PIXELS == 500
+    with images.our_pixel_limit():
+        assert read_image(tmp_path / f"a{suffix}").shape == RGB.shape
+    assert Image.MAX_IMAGE_PIXELS == 500
 
 
 @pytest.mark.parametrize("dtype", [np.uint16, np.float32, np.float64])

@@ -71,7 +71,8 @@ def test_phone_formats_are_upright(tmp_path, name):
         pillow_heif.from_pillow(picture).save(tmp_path / name, exif=exif.tobytes(), quality=90)
     else:
         picture.save(tmp_path / name, exif=exif, quality=90)
-    assert image_size(tmp_path / name) == (96, 64) and "HEIF" not in Image.OPEN
+    registered = "HEIF" in Image.OPEN  # Gradio does that.
+    assert image_size(tmp_path / name) == (96, 64) and ("HEIF" in Image.OPEN) == registered
     assert np.abs(read_image(tmp_path / name) - np.rot90(np.asarray(picture, int), -1)).mean() < 3
 
 

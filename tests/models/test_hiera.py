@@ -32,6 +32,7 @@ def test_sizes(size, millions):
 
 
 def test_metas_file_and_a_folder_load_alike(tmp_path):
+    torch.manual_seed(1)
     weights = HieraTrunk(**SMALL).state_dict()
     save_file(rename_keys(weights, [("^", "vision_encoder.backbone.")]), tmp_path / "model.safetensors")
     metas = [("projection", "proj"), ("layer_norm", "norm"), ("proj_in", "layers.0"), ("proj_out", "layers.1")]

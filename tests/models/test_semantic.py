@@ -41,7 +41,7 @@ def test_training_leaves_the_base_model_as_it_is(trainer):
 
 def test_cached_features_are_those_of_prediction_and_are_computed_once(trainer, monkeypatch):
     first = trainer.train().fixed_features(IMAGES)
-    monkeypatch.setattr(trainer, "_encode", None)
+    monkeypatch.setattr(trainer, "_encode", lambda _: pytest.fail("computed again"))
     torch.testing.assert_close(trainer.fixed_features(IMAGES), first, atol=0, rtol=0)
     exact = trainer.eval().extract_feat(IMAGES)
     for cached, maps in zip(first, [*exact[:2], *exact[4:]], strict=True):
