@@ -1,7 +1,7 @@
 """The IoU of the object that one point or a box chooses, on DUTS images with one object.
 
 python -m benchmarks.choosing            # 200 images of DUTS-TE
-python -m benchmarks.choosing --held-out # the part of DUTS-TR that salient-rgb has not seen, for trying changes
+python -m benchmarks.choosing --held-out # the part of DUTS-TR that no shipped model has seen, for trying changes
 """
 
 import argparse
@@ -50,8 +50,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--images", type=int, default=200)
     parser.add_argument("--held-out", action="store_true")
+    parser.add_argument("--model", default="salient")
     args = parser.parse_args()
-    masks = MaskInferencer(precision="full")
+    masks = MaskInferencer(args.model)
     rows = [score(masks, *image) for image in islice(single_objects(args.held_out), args.images)]
     print(f"| {len(rows)} images | Mean IoU | Standard error | Median |\n|---|---|---|---|")
     for name in rows[0]:

@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("--scenes", type=int, default=4)
     parser.add_argument("--frames", type=int, default=10)
     args = parser.parse_args()
-    masks, rows = MaskInferencer(precision="full"), defaultdict(lambda: defaultdict(list))
+    masks, rows = MaskInferencer("salient-rgb"), defaultdict(lambda: defaultdict(list))
     for path, label in islice(single_objects(held_out=True), args.scenes):
         rgb = read_image(path)
         for way, alphas in mattes(masks, [rgb] * args.frames).items():

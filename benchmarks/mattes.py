@@ -1,4 +1,4 @@
-"""The matte's scores beside those of salient-rgb's probabilities: `python -m benchmarks.mattes`. See docs/matte.md."""
+"""The matte's scores beside those of the mask model's probabilities: `python -m benchmarks.mattes [--model NAME]`."""
 
 import argparse
 import sys
@@ -16,7 +16,10 @@ from mmseg_ext.io.images import read_grey, to_bytes
 from mmseg_ext.io.photos import read_image
 from mmseg_ext.ops.layer_colours import object_colours
 
-PUBLISHED = {"photos MAE": 0.0, "full size MAE": 0.0, "DUTS Sm": 0.0}
+PUBLISHED = {
+    "salient": {"photos MAE": 0.0, "full size MAE": 0.0, "DUTS Sm": 0.0},
+    "salient-rgb": {"photos MAE": 0.089, "full size MAE": 0.090, "DUTS Sm": 0.952},
+}
 TOLERANCE = 0.002
 
 Example = tuple[np.ndarray, ...]
@@ -38,10 +41,11 @@ def photos(split: str, full_size: bool) -> Iterator[Example]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", choices=PUBLISHED, default="salient")
     parser.add_argument("--split", choices=("train", "val", "test"), default="test")
     parser.add_argument("--weights", help="default: the shipped network, whose published scores are then checked")
     args = parser.parse_args()
-    model, matting = MaskInferencer("salient-rgb"), Matting(weights=args.weights) if args.weights else Matting()
+    model, matting = MaskInferencer(args.model), Matting(weights=args.weights) if args.weights else Matting()
     sets = {
         "photos": (photos(args.split, full_size=False), score_matte, summarise_mattes),
         "full size": (photos(args.split, full_size=True), score_matte, summarise_mattes),
@@ -63,7 +67,7 @@ def main() -> None:
         for kind, scores in (("probabilities", summary(before)), ("matte", summary(after))):
             print(f"{name}, {kind}:", *(f"{key} {value:.4f}" for key, value in scores.items()), sep="  ", flush=True)
         measured |= {f"{name} {key}": value for key, value in scores.items()}
-    wrong = [key for key, value in PUBLISHED.items() if not abs(measured[key] - value) <= TOLERANCE]
+    wrong = [key for key, value in PUBLISHED[args.model].items() if not abs(measured[key] - value) <= TOLERANCE]
     if wrong and args.split == "test" and not args.weights:
         sys.exit(f"These are not as published: {', '.join(wrong)}.")
 

@@ -1,5 +1,6 @@
 # The shipped model "salient": salient-rgb, which stays fixed, and a decoder of frozen DINOv2's tokens.
 _base_ = "rgb_hierat_duts.py"
+custom_imports = dict(imports=[*_base_.custom_imports.imports, "mmseg_ext.engine.muon"])
 
 model = dict(
     type="SemanticHeadTrainer",
@@ -27,6 +28,10 @@ train_pipeline = [
     dict(type="Squash", size=448),
     dict(type="PackInputs"),
 ]
-train_dataloader = dict(batch_size=8, num_workers=0, dataset=dict(pipeline=train_pipeline))
-train_cfg = dict(max_iters=4000, val_interval=4000)
+# 5,800 images, to suit two cores. Those that are validated on are among the rest.
+train_dataloader = dict(batch_size=12, num_workers=0, dataset=dict(val_fraction=0.45, pipeline=train_pipeline))
+optim_wrapper = dict(
+    optimizer=dict(_delete_=True, type="ConvMuon", lr=1.5e-3, betas=(0.9, 0.99), weight_decay=0.05, foreach=True)
+)
+train_cfg = dict(max_iters=1450, val_interval=1450)
 randomness = dict(seed=0)

@@ -149,7 +149,9 @@ class EdgeInferencer(Inferencer[EdgeResult]):
         if erased is not None:
             for plane in (final, *sides):
                 _clear(plane, erased, math.ceil(_OUTLINE_REACH / scale))
-        thresholds = self.model.test_cfg.get("stroke_thresholds", THRESHOLDS)
+        # A config's thresholds are for its refiner's maps, which a checkpoint may lack.
+        as_configured = self.model.refines or self.model.refiner is None
+        thresholds = self.model.test_cfg.get("stroke_thresholds", THRESHOLDS) if as_configured else THRESHOLDS
         return EdgeResult(final, sides, scale, thresholds, erased, photo.dpi)
 
 

@@ -10,6 +10,9 @@ from torch import Tensor, nn
 from ..backbones.hiera_block import HieraBlock
 from .layers import ChannelNorm, channels_last, conv, resize
 
+# After BatchNorm, a classifier's own weights would take thousands of steps to reach confident logits.
+_GAIN = 6
+
 
 def _conv(in_channels: int, channels: int) -> nn.Module:
     return ConvModule(in_channels, channels, 3, padding=1, norm_cfg=dict(type="BN"))
@@ -58,7 +61,7 @@ class TokenDecoder(nn.Module):
         for level in reversed(range(self.detail_maps)):
             maps = self.ups[level](self.laterals[level](details[level]) + resize(maps, details[level].shape[2:]))
             maps = self.narrow[level - 1](maps) if level else maps
-        return self.token_classifier(grid).float(), self.classifier(maps).float()
+        return _GAIN * self.token_classifier(grid).float(), _GAIN * self.classifier(maps).float()
 
     def _embed(self, project: nn.Module, maps: Tensor) -> Tensor:
         # A ViT's tokens differ a hundredfold in length.
