@@ -43,6 +43,12 @@ def test_the_loaders_use_each_pipeline_variable(name):
     )
 
 
+@pytest.mark.parametrize("name", WHOLE)
+def test_only_loaders_with_workers_keep_them(name):
+    loaders = [loader for key, loader in read(name).items() if key.endswith("_dataloader") and loader]
+    assert loaders and all(loader.get("num_workers") or not loader.get("persistent_workers") for loader in loaders)
+
+
 def rates(schedule, steps):
     """As the runner builds and steps a schedule for a run of this length."""
     optimizer = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1)

@@ -28,10 +28,12 @@ train_pipeline = [
     dict(type="Squash", size=448),
     dict(type="PackInputs"),
 ]
-# 5,800 images, to suit two cores. Those that are validated on are among the rest.
-train_dataloader = dict(batch_size=12, num_workers=0, dataset=dict(val_fraction=0.45, pipeline=train_pipeline))
+# About 6,300 images, to suit two cores. Those that are validated on are among the rest.
+train_dataloader = dict(
+    batch_size=12, num_workers=0, persistent_workers=False, dataset=dict(val_fraction=0.4, pipeline=train_pipeline)
+)
 optim_wrapper = dict(
     optimizer=dict(_delete_=True, type="ConvMuon", lr=1.5e-3, betas=(0.9, 0.99), weight_decay=0.05, foreach=True)
 )
-train_cfg = dict(max_iters=1450, val_interval=1450)
+train_cfg = dict(max_iters=1400, val_interval=1400)
 randomness = dict(seed=0)
