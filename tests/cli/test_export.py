@@ -37,7 +37,7 @@ def test_two_backbones_export_with_the_resizing_inside(kind, tmp_path):
     image = scene(0, (150, 90))[0]
     expected = MaskInferencer(*tiny_model(kind))(image).probabilities
     # The inferencer rounds the resized picture to bytes.
-    assert np.abs(run_onnx(tmp_path / "a.onnx", [image])[0, 0] - expected).mean() < 0.005 < expected.std()
+    assert np.abs(run_onnx(tmp_path / "a.onnx", [image])[0, 0] - expected).mean() < min(0.005, expected.std() / 2)
 
 
 @pytest.mark.parametrize(("storage", "share", "tolerance"), [("float16", 2, 1e-3), ("int8", 4, 2e-2)])

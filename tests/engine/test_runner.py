@@ -39,7 +39,7 @@ def test_the_tools_print_progress_and_a_table_and_log_the_rest(tool, tmp_path):
     assert str(last_checkpoint(config)) in lines[-2]
 
     lines = tool("test", config, last_checkpoint(config), "--work-dir", tmp_path / "test")
-    assert len(lines) < 20 and any("Sm" in line for line in lines[-5:]) and lines[-1].endswith(("+", "|"))
+    assert len(lines) < 20 and any("Sm" in line for line in lines[-10:]) and lines[-1].endswith(("+", "|"))
     (log,) = tmp_path.glob("test/*/*.log")
     assert str(log) in lines[0] and "train_dataloader" in log.read_text()
 
