@@ -17,7 +17,7 @@ from mmseg_ext.io.photos import read_image
 from mmseg_ext.ops.layer_colours import object_colours
 
 PUBLISHED = {
-    "salient": {"photos MAE": 0.0, "full size MAE": 0.0, "DUTS Sm": 0.0},
+    "salient": {"photos MAE": 0.059, "full size MAE": 0.057, "DUTS Sm": 0.958},
     "salient-rgb": {"photos MAE": 0.089, "full size MAE": 0.090, "DUTS Sm": 0.952},
 }
 TOLERANCE = 0.002

@@ -17,6 +17,7 @@ model = dict(
     decode_head=dict(
         type="SemanticUNetHead",
         semantic=dict(type="TokenDecoder", token_channels=[768] * 3, detail_channels=[64, 64]),
+        mix=(0.6, 1.2),
     ),
     train_cfg=dict(precision="reduced"),
 )

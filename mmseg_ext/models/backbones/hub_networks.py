@@ -2,7 +2,8 @@
 
 import inspect
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -86,6 +87,21 @@ class _TimmNetwork(HubNetwork):
         return tuple(x.permute(0, 3, 1, 2) if self.channels_last else x for x in self.model(images))
 
 
+@contextmanager
+def _without_progress_bar() -> Iterator[None]:
+    """`transformers` draws one for reading a file, even into a log."""
+    from transformers.utils import logging
+
+    shown = logging.is_progress_bar_enabled()
+    if shown:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if shown:
+            logging.enable_progress_bar()
+
+
 def _attend(
     module: nn.Module, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **options: Any
 ) -> tuple[Tensor, None]:
@@ -103,9 +119,10 @@ class _TransformersNetwork(HubNetwork):
         super().__init__()
         from transformers import AttentionInterface, AutoModel
 
-        model, report = AutoModel.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True
-        )
+        with _without_progress_bar():
+            model, report = AutoModel.from_pretrained(
+                folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+            )
         self.model: Any = getattr(model, "vision_model", model)
         self.missing = frozenset(f"model.{key.removeprefix('vision_model.')}" for key in report["missing_keys"])
         if self.model.config.model_type.startswith("dinov"):
