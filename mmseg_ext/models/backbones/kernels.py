@@ -63,10 +63,10 @@ def cpu_has_bfloat16() -> bool:
 def bound_kernel_caches() -> None:
     """oneDNN keeps thousands of kernels, one for each shape, so memory would grow with every new picture size.
 
-    A picture needs about 70. Only these variables set the limit, and only before the process's first convolution.
+    A picture needs over 128. Only these variables set the limit, and only before the first convolution.
     """
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(name, "128")
+        os.environ.setdefault(name, "256")
 
 
 def compute_dtype(tensor: Tensor) -> torch.dtype:
