@@ -145,3 +145,14 @@ def run_tool(name, *arguments):
 
 def last_checkpoint(config):
     return Path((config.parent / "work/last_checkpoint").read_text())
+
+
+def stepped_rates(optimizer, schedulers, steps):
+    """The learning rate at each step."""
+    seen = []
+    for _ in range(steps):
+        seen.append(optimizer.param_groups[0]["lr"])
+        optimizer.step()
+        for scheduler in schedulers:
+            scheduler.step()
+    return seen

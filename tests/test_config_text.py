@@ -10,7 +10,7 @@ from mmengine.registry import DefaultScope
 from mmseg.registry import PARAM_SCHEDULERS
 
 import mmseg_ext.engine.schedulers  # noqa: F401
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, stepped_rates
 
 FILES = sorted(path.relative_to(REPOSITORY / "configs").as_posix() for path in REPOSITORY.glob("configs/**/*.py"))
 WHOLE = [name for name in FILES if not name.startswith("_base_")]
@@ -54,13 +54,7 @@ def rates(schedule, steps):
     optimizer = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1)
     with DefaultScope.overwrite_default_scope("mmseg"):
         parts = [PARAM_SCHEDULERS.build({"end": steps, **part, "optimizer": optimizer}) for part in schedule]
-    seen = []
-    for _ in range(steps):
-        seen.append(optimizer.param_groups[0]["lr"])
-        optimizer.step()
-        for part in parts:
-            part.step()
-    return seen
+    return stepped_rates(optimizer, parts, steps)
 
 
 @pytest.mark.parametrize("name", WHOLE)

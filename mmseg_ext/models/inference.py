@@ -75,7 +75,10 @@ def fused_copy(model: nn.Module, dtype: torch.dtype) -> Any:
     saved = {id(tensor) for tensor in model.state_dict(keep_vars=True).values()}
     shared = {id(buffer): buffer for buffer in model.buffers() if id(buffer) not in saved}
     fused = copy.deepcopy(model, shared).eval().requires_grad_(False)
-    merge_lora(fused)
+    device = next(chain(fused.parameters(), fused.buffers())).device
+    # A training step may ask for the copy, and its autocast would round the merged weights.
+    with torch.autocast(device.type, enabled=False):
+        merge_lora(fused)
     fold_batch_norm(fused)
     for module in list(fused.modules()):
         if isinstance(module, nn.Conv2d):
@@ -83,5 +86,5 @@ def fused_copy(model: nn.Module, dtype: torch.dtype) -> Any:
         elif isinstance(module, FusesActivation):
             module.fuse()
     for backbone in [module for module in fused.modules() if isinstance(module, Backbone)]:
-        _convert_linear_layers(backbone, dtype, next(chain(backbone.buffers(), backbone.parameters())).device)
+        _convert_linear_layers(backbone, dtype, device)
     return fused

@@ -3,6 +3,7 @@ import torch
 from mmengine.optim import CosineAnnealingLR, LinearLR, StepLR
 
 from mmseg_ext.engine.schedulers import RelativeStepLR, WarmupCosineLR
+from tests.support import stepped_rates
 
 
 def optimizer():
@@ -10,13 +11,7 @@ def optimizer():
 
 
 def rates(steps, *schedulers):
-    seen, stepped = [], schedulers[0].optimizer
-    for _ in range(steps):
-        seen.append(stepped.param_groups[0]["lr"])
-        stepped.step()
-        for scheduler in schedulers:
-            scheduler.step()
-    return seen
+    return stepped_rates(schedulers[0].optimizer, schedulers, steps)
 
 
 def stock_warmup_and_cosine():

@@ -65,8 +65,7 @@ class FusingSegmentor(EncoderDecoder):
         """A faster copy for prediction, of today's weights, device and precision. Later changes do not reach it."""
         if self.is_fused:
             return self
-        with torch.autocast(self.device.type, enabled=False):
-            fused = fused_copy(self, number_format(self.test_cfg.precision, self.device))
+        fused = fused_copy(self, number_format(self.test_cfg.precision, self.device))
         fused.is_fused = True
         return fused
 

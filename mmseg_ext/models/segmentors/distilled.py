@@ -105,8 +105,7 @@ class SelfDistilledEdgeDetector(EdgeDetector):
         self, inputs: Images, logits: list[Tensor], data_samples: SampleList, counts: list[Tensor]
     ) -> dict[str, Tensor]:
         if not self._teacher:
-            with torch.autocast(self.device.type, enabled=False):
-                self._teacher.append(fused_copy(self, torch.float32))
+            self._teacher.append(fused_copy(self, torch.float32))
         with torch.no_grad():
             targets = [one for images in same_size_batches(inputs) for one in self._teacher[0].probabilities(images)]
         labelled, distilled = [], []

@@ -71,8 +71,7 @@ class EdgeRefinerTrainer(EdgeDetector):
     def _fixed(self) -> tuple[EdgeDetector, str]:
         """A fast copy of the model, and a name for its fixed parts."""
         fixed = [tensor for key, tensor in sorted(self.state_dict().items()) if not key.startswith("refiner.")]
-        with torch.autocast(self.device.type, enabled=False):
-            model = fused_copy(self, number_format(self.training_precision, self.device))
+        model = fused_copy(self, number_format(self.training_precision, self.device))
         return model, digest(fixed, f"{self.backbone_scale} {self.training_precision}")
 
     @torch.no_grad()

@@ -49,8 +49,7 @@ class SemanticHeadTrainer(MaskSegmentor):
         """A fast copy of the backbones and of the neck's blocks, cut down to what is read, and a name for it."""
         state = [tensor for key, tensor in sorted(self.state_dict().items()) if key.startswith(("backbone.", "neck."))]
         levels, dtype = self.decode_head.semantic.detail_maps, number_format(self.training_precision, self.device)
-        with torch.autocast(self.device.type, enabled=False):
-            backbone, neck = fused_copy(self.backbone, dtype), fused_copy(self.neck, dtype)
+        backbone, neck = fused_copy(self.backbone, dtype), fused_copy(self.neck, dtype)
         hiera, vit = backbone.backbones
         del hiera.trunk.blocks[hiera.trunk.stage_ends[levels - 1] + 1 :]
         return backbone, neck.blocks[:levels], digest(state, f"{vit.cache_settings()} {levels} {dtype}")
