@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -15,9 +16,11 @@ from ..evaluation.base import foreground
 from ..io.files import StrPath
 from ..io.photos import Photo
 from ..models import EdgeDetector
+from ..models.resizing import resize
 from ..ops.granularity import blend
+from ..ops.resampling import resize_bilinear
 from ..ops.stroke_options import THRESHOLDS, check_stroke_options, default_width, threshold_at
-from .inferencers import Inferencer
+from .inferencers import Depth, Inferencer, Prepared
 from .results import map_bytes
 
 # Windows of the size of the training photos, which overlap by a third.
@@ -31,25 +34,45 @@ _OUTLINE_REACH = 2
 
 @dataclass(frozen=True, eq=False)
 class EdgeResult:
-    """float32 `probabilities` (H, W), the final map, and `sides` (3, H, W): coarse, medium and fine.
+    """A picture's edges. The maps are enlarged to its size only when they are asked for.
 
     Args:
+        final_map, side_maps: float32 (h, w) and (3, h, w).
         scale: The model drew the maps at this share of the picture's size.
         thresholds: The mean probability that a stroke needs in the coarse, medium, fine and final map.
         erased: bool (H, W), where a transparent picture is wholly clear.
         dpi: The picture's, across and down.
+        size: The picture's (H, W), if the maps are smaller.
     """
 
-    probabilities: np.ndarray
-    sides: np.ndarray = field(repr=False)
+    final_map: np.ndarray
+    side_maps: np.ndarray = field(repr=False)
     scale: float = 1
     thresholds: Sequence[float] = THRESHOLDS
     erased: np.ndarray | None = field(default=None, repr=False)
     dpi: tuple[float, float] | None = None
+    size: tuple[int, int] | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.size or self.final_map.shape
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """float32 (H, W): the final map."""
+        return self.at(None)
+
+    @cached_property
+    def sides(self) -> np.ndarray:
+        """float32 (3, H, W): coarse, medium and fine."""
+        return resize(torch.from_numpy(self.side_maps)[None], self.shape)[0].numpy()
 
     def at(self, granularity: float | None) -> np.ndarray:
         """float32 (H, W) from 0, coarse, to 1, fine. None is the final map."""
-        return self.probabilities if granularity is None else blend(self.sides, granularity)
+        return resize_bilinear(self._map(granularity), self.shape)
+
+    def _map(self, granularity: float | None, rows: slice = slice(None)) -> np.ndarray:
+        return self.final_map[rows] if granularity is None else blend(self.side_maps[:, rows], granularity)
 
     def strokes(self, granularity: float | None = None, threshold: float | None = None) -> list[np.ndarray]:
         """The drawing as polylines, float32 (N, 2) of x and y. The top left pixel's centre is (0.5, 0.5).
@@ -59,8 +82,9 @@ class EdgeResult:
         from ..ops.strokes import find_strokes
 
         check_stroke_options(threshold=threshold)
-        edges = self.at(granularity)
-        return find_strokes(edges, threshold or threshold_at(self.thresholds, granularity), self.scale)
+        threshold = threshold or threshold_at(self.thresholds, granularity)
+        zoom = np.divide(self.shape, self.final_map.shape, dtype=np.float32)[::-1]
+        return [zoom * x for x in find_strokes(self._map(granularity), threshold, 1 if self.size else self.scale)]
 
     def to_image(
         self,
@@ -79,20 +103,17 @@ class EdgeResult:
             raise InputError("Ask for thin or for lines, not both. Lines of width 1 are thin and at full contrast.")
         if not lines and (width is not None or threshold is not None):
             raise InputError("A width and a threshold belong to a line drawing: add lines=True.")
-        shape = self.probabilities.shape
         if lines:
             from ..ops.lines import draw_strokes
 
             width = self._width(width)
-            pixels = draw_strokes(self.strokes(granularity, threshold), shape, width)
+            pixels = draw_strokes(self.strokes(granularity, threshold), self.shape, width)
         elif thin:
             from ..ops.lines import thin_lines
 
             pixels = thin_lines(self.at(granularity), self.scale)
         else:
-            pixels = map_bytes(
-                shape, lambda rows: EdgeResult(self.probabilities[rows], self.sides[:, rows]).at(granularity)
-            )
+            pixels = resize_bilinear(map_bytes(self.final_map.shape, partial(self._map, granularity)), self.shape)
         if self.erased is not None:
             pixels[self.erased] = 0
         return Image.fromarray(np.invert(pixels, out=pixels) if invert else pixels)
@@ -105,11 +126,11 @@ class EdgeResult:
 
         width = self._width(width)
         strokes = self.strokes(granularity, threshold)
-        return svg_document(strokes, self.probabilities.shape, width, _CURVE_TOLERANCE / self.scale, self.dpi)
+        return svg_document(strokes, self.shape, width, _CURVE_TOLERANCE / self.scale, self.dpi)
 
     def _width(self, asked: float | None) -> float:
         check_stroke_options(width=asked)
-        return asked or default_width(self.probabilities.shape, self.scale)
+        return asked or default_width(self.shape, self.scale)
 
 
 class EdgeInferencer(Inferencer[EdgeResult]):
@@ -141,18 +162,30 @@ class EdgeInferencer(Inferencer[EdgeResult]):
         if tiles or resolution:
             self.model.test_cfg.update(TILES if tiles else dict(mode="whole", resolution=resolution))
 
+    def prepare(self, photo: Photo, depth: Depth | None = None) -> Prepared:
+        """A large photo is shrunk as bytes, since floats of its size would take gigabytes."""
+        height, width = photo.rgb.shape[:2]
+        scale = self.model.working_scale((height, width))
+        # Further steps, and the erasing of clear parts, need the photo's own pixels.
+        if scale > 0.5 or len(self.steps) > 1 or photo.alpha is not None:
+            return super().prepare(photo, depth)
+        # Rounded down, so that the model does not shrink it again.
+        shrunk = resize_bilinear(photo.rgb, (max(1, int(height * scale)), max(1, int(width * scale))))
+        return Prepared(photo, super().prepare(Photo(shrunk), depth).packed)
+
     def _result(self, sample: SegDataSample, photo: Photo) -> EdgeResult:
         final = foreground(sample.seg_logits.data)
         sides = sample.pred_sides.data.float().cpu().numpy()
         erased = None if photo.alpha is None else photo.alpha == 0
-        scale = self.model.working_scale(final.shape)
+        size = photo.rgb.shape[:2]
+        scale = self.model.working_scale(size)
         if erased is not None:
             for plane in (final, *sides):
                 _clear(plane, erased, math.ceil(_OUTLINE_REACH / scale))
         # A config's thresholds are for its refiner's maps, which a checkpoint may lack.
         as_configured = self.model.refines or self.model.refiner is None
         thresholds = self.model.test_cfg.get("stroke_thresholds", THRESHOLDS) if as_configured else THRESHOLDS
-        return EdgeResult(final, sides, scale, thresholds, erased, photo.dpi)
+        return EdgeResult(final, sides, scale, thresholds, erased, photo.dpi, None if final.shape == size else size)
 
 
 def _clear(edges: np.ndarray, erased: np.ndarray, reach: int) -> None:

@@ -7,7 +7,9 @@ from mmengine.structures import PixelData
 from mmseg.structures import SegDataSample
 
 from mmseg_ext.apis import EdgeInferencer, EdgeResult
+from mmseg_ext.apis.inferencers import Inferencer
 from mmseg_ext.errors import InputError
+from mmseg_ext.io.photos import to_photo
 from mmseg_ext.ops.stroke_options import default_width
 from tests.support import scene
 from tests.tiny_models import tiny_model
@@ -74,3 +76,23 @@ def test_an_outline_just_outside_a_transparent_picture_is_drawn_whole_inside():
     with mock.patch.object(infer.model, "test_step", return_value=[sample]):
         (stroke,) = infer(np.dstack([np.zeros((80, 80), np.uint8), np.uint8(255) * (radii < 30)])).strokes()
     assert (stroke[0] == stroke[-1]).all() and np.abs(np.hypot(*(stroke - 40).T) - 29).max() < 1
+
+
+def test_small_maps_are_drawn_at_the_pictures_size():
+    result = three_lines(scale=0.25, size=(240, 400))
+    assert sorted(stroke[:, 0].mean() for stroke in result.strokes(1)) == pytest.approx([82, 202, 322], abs=0.1)
+    assert result.sides.shape == (3, 240, 400) and 'viewBox="0 0 400 240"' in result.to_svg()
+    np.testing.assert_allclose([result.probabilities, result.at(1)], result.sides[1:], atol=1e-6)
+    np.testing.assert_allclose(result.to_image(0), 255 * result.sides[0], atol=1.5)
+    for style in ("thin", "lines"):
+        drawn = np.asarray(result.to_image(0, **{style: True}))
+        assert drawn.shape == (240, 400) and abs(drawn[120].argmax() - 82) <= 2
+
+
+def test_a_large_photo_gives_the_models_maps_without_floats_of_its_size():
+    infer = EdgeInferencer(*tiny_model("edges"), resolution=80)
+    photo = to_photo(scene(0, (256, 400))[0])
+    assert infer.prepare(photo).packed["inputs"].shape == (3, 64, 100)
+    result, whole = infer(photo), infer.predict(Inferencer.prepare(infer, photo))
+    assert result.side_maps.shape == (3, 64, 100) and result.scale == whole.scale == 0.25
+    assert np.abs(result.probabilities - whole.probabilities).mean() < whole.probabilities.std() / 20

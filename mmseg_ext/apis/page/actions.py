@@ -109,7 +109,7 @@ class Actions:
         result = visit.edges = visit.edges or self.edges(visit.photo)
         if style != STYLES[0]:
             return _offer(visit, "edges", "edges", result.to_image(level, thin=style == STYLES[2], invert=invert))
-        width = min(default_width(result.probabilities.shape, result.scale) * _within(weight, *WEIGHTS), WIDEST)
+        width = min(default_width(result.shape, result.scale) * _within(weight, *WEIGHTS), WIDEST)
         drawing = result.to_image(level, invert=invert, lines=True, width=width)
         return _offer(visit, "drawing", "drawing", drawing, result.to_svg(level, width))
 
