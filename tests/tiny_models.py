@@ -62,8 +62,9 @@ def tiny_model(kind):
         head = model.decode_head
         classifiers = [head.conv_seg, head.semantic.classifier] if kind == "semantic" else [head.conv_seg]
         logits = model(torch.randn(1, getattr(model.backbone, "in_channels", 3), 64, 64))[:, -1]
+        head.conv_seg.bias.sub_(logits.mean() / getattr(head, "mix", [1])[0])
         for layer in classifiers:
-            layer.bias.sub_(logits.mean()).div_(logits.std())
+            layer.bias.div_(logits.std())
             layer.weight.div_(logits.std())
     meta = dict(dataset_meta=dict(classes=["background", kind]))
     torch.save(dict(state_dict=model.state_dict(), meta=meta), folder / "weights.pth")
