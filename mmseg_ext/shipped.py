@@ -25,6 +25,9 @@ ZOO = {
         (_HIERA_L,),
         {"BSDS500 ODS": 0.874, "BIPED ODS": 0.884},
     ),
+    "edges-nano": ShippedModel(
+        "edges", "sauge/sauge_nano_bsds.py", "Edges, with no download", (), {"BSDS500 ODS": 0.812, "BIPED ODS": 0.870}
+    ),
     "salient": ShippedModel(
         "mask", "bed_sam2/dinov2_hierat_duts.py", "The main object", (_HIERA_T, _DINOV2), {"DUTS-TE sample Sm": 0.934}
     ),

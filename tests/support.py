@@ -45,9 +45,10 @@ def tiny(model_cfg):
                 part.weights = str(hub_folder("timm" if "timm" in part.weights else "dinov2"))
         if semantic := model.decode_head.get("semantic"):
             part.out_indices = [-2, -1]
+            part.get("lora", {}).update(from_block=2)
             semantic.update(token_channels=[16] * 2, detail_channels=[8, 8], width=16, depth=1, up_widths=[8, 8])
     elif backbone.type == "NanoBackbone":
-        backbone.pretrained = None
+        backbone.weights = None
     else:
         narrow_resnet = dict(stem_channels=8, base_channels=8, init_cfg=None)
         backbone.update(dict(size=TINY_HIERA, weights="random") if backbone.type == "Hiera" else narrow_resnet)

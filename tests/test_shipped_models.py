@@ -17,6 +17,12 @@ pytestmark = pytest.mark.hub
 def test_the_weights_stay_small():
     sizes = {file.stem: file.stat().st_size for file in SHIPPED_WEIGHTS.iterdir()}
     assert sizes.keys() == {*ZOO, "matte"} and sum(sizes.values()) < 60e6
+    assert sizes["edges-nano"] < 2e6
+
+
+def test_the_nano_model_downloads_nothing(monkeypatch):
+    monkeypatch.setattr("mmseg_ext.io.weights._download", lambda name: pytest.fail(f"asked for {name}"))
+    assert EdgeInferencer("edges-nano")(data.coffee()).strokes()
 
 
 @pytest.mark.parametrize("name", [name for name, model in ZOO.items() if model.task == "edges"])

@@ -1,9 +1,11 @@
-# A model of under 2 MB that needs no download. Its refiner is trained as that of "edges".
+# The shipped model "edges-nano". Its refiner is trained as that of "edges". sauge_nano_bsds_distil.py made the rest.
 _base_ = "sauge_hierat_bsds.py"
 
-load_from = "work_dirs/sauge_nano_bsds_distil/iter_9000.pth"
+load_from = "mmseg-ext://edges-nano"
 model = dict(
-    backbone_scale=1,
+    # Better on `val` than the scale of 1 that it was distilled at.
+    backbone_scale=1.3,
     backbone=dict(_delete_=True, type="NanoBackbone"),
-    neck=dict(in_channels="backbone", widths=[32, 32, 40, 40], pixel_width=0, dropout=0),
+    neck=dict(in_channels="backbone", widths=[32] * 4, pixel_width=0, dropout=0),
+    refiner=dict(pyramid_width=24),
 )

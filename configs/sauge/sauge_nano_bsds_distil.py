@@ -1,4 +1,4 @@
-# All of sauge_nano_bsds.py but its refiner, taught by "edges" on photos of DUTS-TR and BSDS500.
+# All of "edges-nano" but its refiner, taught by "edges" on photos of DUTS-TR and BSDS500.
 # The targets are model-labelled. The sets' own labels are not read.
 _base_ = ["../_base_/models/sauge_nano.py", "../_base_/datasets/bsds500.py", "../_base_/default_runtime.py"]
 custom_imports = dict(imports=[*_base_.custom_imports.imports, "mmseg_ext.engine.muon"])
@@ -7,15 +7,15 @@ model = dict(
     type="DistilledEdgeDetector",
     teacher=dict(config="{{ fileDirname }}/sauge_hierat_bsds.py", checkpoint="mmseg-ext://edges"),
     student_crop=(224, 224),
-    cache_gb=3,
-    backbone=dict(pretrained="timm/resnet18.a1_in1k"),
+    cache_gb=8,
+    backbone=dict(weights="timm/mobilenetv2_100.ra_in1k"),
     train_cfg=dict(precision="reduced"),
 )
 
 train_pipeline = [dict(type="LoadImage"), dict(type="PackInputs")]
 bsds = dict(type="BSDS500Dataset", splits=("train",), pipeline=train_pipeline)
 train_dataloader = dict(
-    batch_size=4,
+    batch_size=6,
     num_workers=0,
     dataset=dict(
         _delete_=True,
@@ -23,7 +23,7 @@ train_dataloader = dict(
         ignore_keys=["classes"],
         datasets=[
             dict(type="RepeatDataset", times=3, dataset=bsds),
-            dict(type="MaskDataset", sets=["DUTS-TR"], indices=list(range(0, 10500, 12)), pipeline=train_pipeline),
+            dict(type="MaskDataset", sets=["DUTS-TR"], indices=list(range(0, 10500, 3)), pipeline=train_pipeline),
         ],
     ),
 )
@@ -31,7 +31,7 @@ del bsds
 
 optim_wrapper = dict(
     type="OptimWrapper",
-    optimizer=dict(type="ConvMuon", lr=2e-3, betas=(0.9, 0.99), weight_decay=0.02, foreach=True),
+    optimizer=dict(type="ConvMuon", lr=1e-3, betas=(0.9, 0.99), weight_decay=0.02, foreach=True),
     clip_grad=dict(max_norm=1),
 )
 param_scheduler = [dict(type="WarmupCosineLR", warmup=0.02, by_epoch=False)]

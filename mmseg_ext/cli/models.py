@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     for name, model in ZOO.items():
         label = f"{name} (default)" if name in DEFAULTS.values() else name
         scores = "\n".join(f"{score} {value:.3f}" for score, value in model.scores.items())
-        table.add_row([label, model.task, model.summary, "\n".join(model.backbones), scores])
+        table.add_row([label, model.task, model.summary, "\n".join(model.backbones) or "built in", scores])
     print(table)
     print("A backbone is downloaded on first use, or ahead with `mmseg-ext models --download [NAME]`.")
 

@@ -9,16 +9,18 @@ from mmseg_ext.models import NanoBackbone
 from mmseg_ext.models.segmentors.distilled import _random_crop
 
 
-def test_it_starts_as_the_resnet_and_states_its_shapes(tmp_path):
-    resnet = pytest.importorskip("timm").create_model("resnet18", zero_init_last=False)
+def test_it_starts_as_timms_mobilenet_and_states_its_shapes(tmp_path):
+    mobilenet = pytest.importorskip("timm").create_model("mobilenetv2_100", features_only=True)
     images = torch.randn(2, 3, 64, 96)
-    resnet(images)  # Moves BatchNorm's statistics.
-    save_file(resnet.state_dict(), tmp_path / "resnet.safetensors")
-    backbone = NanoBackbone(str(tmp_path / "resnet.safetensors"))
+    for _ in range(30):
+        mobilenet(images)  # Moves BatchNorm's statistics.
+    save_file(mobilenet.state_dict(), tmp_path / "mobilenet.safetensors")
+    backbone = NanoBackbone(str(tmp_path / "mobilenet.safetensors"))
     backbone.init_weights()
-    maps = backbone(images)
-    first = resnet.eval().layer1(resnet.maxpool(resnet.bn1(resnet.conv1(images)).relu()))
-    torch.testing.assert_close(maps[:2], (first, resnet.layer2[0](first)), atol=1e-4, rtol=1e-4)
+    backbone.eval()
+    maps, expected = backbone(images), mobilenet.eval()(images)[1:4]
+    torch.testing.assert_close(maps, (*expected, mobilenet.blocks[5][0](expected[-1])))
+    assert maps[-1].std() > 0.1
     assert [(x.shape[1], 64 // x.shape[2]) for x in maps] == list(backbone.output_shapes)
 
 

@@ -3,6 +3,6 @@ _base_ = "sauge_hiera.py"
 model = dict(
     backbone_scale=1,
     backbone=dict(_delete_=True, type="NanoBackbone"),
-    neck=dict(in_channels="backbone", widths=[32, 32, 40, 40], pixel_width=0, dropout=0),
+    neck=dict(in_channels="backbone", widths=[32] * 4, pixel_width=0, dropout=0),
     test_cfg=dict(precision="reduced"),
 )

@@ -38,6 +38,7 @@ class EdgeRefiner(nn.Module):
     Args:
         in_channels: Of the pyramid's four levels, finest first.
         width: Of the layers at the photo's size.
+        pyramid_width: Of the layers that read the pyramid.
         shift: The head's maps are moved down by this part of a pixel. BSDS500's labels lie above the true edges, and
             so do the maps of a head that learnt them from upright photos.
         head_coarse: A gain and an offset that bring the head's coarse logits to full contrast. They are then mixed into
@@ -49,6 +50,7 @@ class EdgeRefiner(nn.Module):
         self,
         in_channels: Sequence[int],
         width: int = 16,
+        pyramid_width: int = 32,
         shift: float = 0,
         head_coarse: Sequence[float] | None = None,
         dropout: float = 0.1,
@@ -57,8 +59,9 @@ class EdgeRefiner(nn.Module):
         if len(in_channels) != 4:
             raise InputError(f"EdgeRefiner reads four levels: give their in_channels, not {list(in_channels)}.")
         self.shift, self.head_coarse = shift, head_coarse
-        self.detail = TopDownDecoder(in_channels[:3], (24, 32, 32), FEATURE_CHANNELS, dropout)
-        self.objects = TopDownDecoder(in_channels[1:], (16, 32, 32), 1, dropout)
+        deep = (pyramid_width, pyramid_width)
+        self.detail = TopDownDecoder(in_channels[:3], (3 * pyramid_width // 4, *deep), FEATURE_CHANNELS, dropout)
+        self.objects = TopDownDecoder(in_channels[1:], (pyramid_width // 2, *deep), 1, dropout)
         self.stem = nn.Sequential(conv(8 + FEATURE_CHANNELS, width, 3), nn.ReLU(True))
         self.half_size = nn.Sequential(
             nn.Conv2d(width, 2 * width, 4, stride=2, padding=1),
