@@ -4,14 +4,14 @@ import pytest
 
 from mmseg_ext.apis import EdgeInferencer, MaskInferencer
 from tests.tiny_models import edges, mask, names, tiny_model
-from tests.video_files import NTSC, assert_near, read_clip, write_clip
+from tests.video_files import NTSC, assert_near, read_clip, turning, write_clip
 
 
 @pytest.mark.parametrize(
     ("name", "shape", "turn"), [("a.mp4", (48, 64), 0), ("a.MOV", (48, 64), -90), ("a.avi", (45, 63), 0)]
 )
 def test_a_video_gives_its_upright_maps_at_its_rate(name, shape, turn, tmp_path):
-    clip = write_clip(tmp_path / name, shape, adjust=lambda stream: turn and stream.set_display_rotation(turn))
+    clip = write_clip(tmp_path / name, shape, **(dict(adjust=turning(turn)) if turn else {}))
     assert edges(clip, "-o", tmp_path / "out") == 0
     maps, times, rate = read_clip(tmp_path / "out/a.mp4")
     results = EdgeInferencer(*tiny_model("edges"))([np.rot90(frame, turn // 90) for frame in read_clip(clip)[0]])

@@ -6,7 +6,7 @@ from mmseg_ext.errors import InputError
 from mmseg_ext.io.video import open_video
 from mmseg_ext.io.video_writer import write_video
 from tests.support import scene
-from tests.video_files import assert_near, read_clip, write_clip
+from tests.video_files import assert_near, read_clip, turning, write_clip
 
 PATCHES = np.uint8([[[200, 30, 30], [30, 190, 40], [40, 50, 200], [128, 128, 128]]]).repeat(16, 0).repeat(16, 1)
 
@@ -20,9 +20,7 @@ def shown(path):
 @pytest.mark.parametrize("quarter_turns", range(4))
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_the_display_matrix_turns_and_mirrors(tmp_path, quarter_turns, mirrored):
-    clip = write_clip(
-        tmp_path / "a.mp4", ticks=[0], adjust=lambda stream: stream.set_display_rotation(90 * quarter_turns, mirrored)
-    )
+    clip = write_clip(tmp_path / "a.mp4", ticks=[0], adjust=turning(90 * quarter_turns, mirrored))
     turned = np.rot90(read_clip(clip)[0][0], quarter_turns)
     np.testing.assert_array_equal(shown(clip)[1][0].rgb, turned[:, ::-1] if mirrored else turned)
 
@@ -100,6 +98,7 @@ def hlg(light):
 
 @pytest.mark.parametrize(("transfer", "curve"), [(16, pq), (18, hlg)])
 def test_hdr_looks_like_its_twin_and_keeps_its_highlights(tmp_path, transfer, curve):
+    pytest.importorskip("av", minversion="18", reason="older PyAV reads BT.2020, but cannot write it")
     to_bt2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]])
     highlights = np.array([[[1.0] * 3, [4.0] * 3]]).repeat(16, 0).repeat(16, 1)
     light = 203 * np.hstack([(PATCHES / 255) ** 2.4, highlights]) @ to_bt2020.T

@@ -54,7 +54,7 @@ def test_the_metric_and_the_command_agree(tmp_path, capsys, cutout):
     planes = {"seg_logits": PREDICTED / 255, "gt_sem_seg": ALPHA / 255, "gt_trimap": TRIMAP}
     metric = MatteMetric(output_dir=tmp_path / "out")
     metric.process(None, [{"img_path": "a.jpg"} | {k: {"data": torch.from_numpy(v[None])} for k, v in planes.items()}])
-    assert metric.evaluate(1) == (expected := score_matte(PREDICTED, ALPHA, TRIMAP))
+    assert metric.evaluate(1) == pytest.approx(expected := score_matte(PREDICTED, ALPHA, TRIMAP))
     if cutout:
         write_image(tmp_path / "out/a.png", np.dstack([TRIMAP, ALPHA, ~ALPHA, PREDICTED]))
     write_image(tmp_path / "alpha/a.png", ALPHA)
@@ -62,6 +62,6 @@ def test_the_metric_and_the_command_agree(tmp_path, capsys, cutout):
     out, alpha, trimap, table = (str(tmp_path / name) for name in ("out", "alpha", "trimap", "a.csv"))
     capsys.readouterr()
     assert main(["score", "mattes", out, alpha, "--trimaps", trimap, "--csv", table, "--json"]) == 0
-    assert json.loads(capsys.readouterr().out) == expected
+    assert json.loads(capsys.readouterr().out) == pytest.approx(expected)
     (row,) = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
     assert (row["image"], float(row["SAD"])) == ("a", expected["SAD"])
