@@ -35,7 +35,8 @@ class NanoBackbone(MobileNetV2):
 
     def __init__(self, weights: str | None = None) -> None:
         super().__init__(strides=(1, 2, 2, 2, 1, 2), dilations=[1] * 6, out_indices=(1, 2, 4, 5))
-        self.weights = weights
+        # The base class leaves its last width in `in_channels`, which our segmentors take for the image's.
+        self.weights, self.in_channels = weights, 3
 
     def init_weights(self) -> None:
         if self.weights:
