@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import alternatives, imports, interfaces, models, pipeline, scores
+from benchmarks import alternatives, commands, imports, interfaces, models, pipeline, scores
 
 
 def print_table(title: str, rows: Iterable[dict]) -> None:
@@ -25,6 +25,7 @@ def main() -> None:
         "models": lambda: models.rows(args.device, args.only),
         "interfaces": lambda: interfaces.rows(args.device, args.only),
         "alternatives": lambda: alternatives.rows(args.only),
+        "commands": lambda: commands.rows(args.device, args.only),
         "masks": scores.mask_rows,
         "edges": lambda: scores.edge_rows(args.edge_maps),
         "pipeline": lambda: pipeline.measure(args.depth_set, "sensor") if args.depth_set else pipeline.measure(),

@@ -59,7 +59,8 @@ def rows(only: str = "") -> Iterator[dict]:
     with tempfile.TemporaryDirectory() as folder:
         u2net = Path(folder, "u2net.onnx")
         pairs = [
-            ("edges", "to_image", {name: partial(_detector, name) for name in ("HED", "PiDiNet", "TEED")}),
+            ("edges", "to_image", {name: partial(_detector, name) for name in ("HED", "PiDiNet")}),
+            ("edges-nano", "to_image", {"TEED": partial(_detector, "TEED")}),
             ("salient-rgb", "cutout", {"rembg's U2-Net": partial(_rembg, u2net)}),
             ("salient", "to_image", {"BED-SAM2's baseline": partial(predicting, BED, (352, 352), 1, "plain")}),
         ]

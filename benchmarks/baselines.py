@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torchvision.ops import nms
 from transformers import Sam2HieraDetConfig, Sam2HieraDetModel
 
+from mmseg_ext.engine.settings import settings_of
 from mmseg_ext.io.weights import find_weights, read_tensors
 from mmseg_ext.models import EdgeDetector, Hiera, MaskSegmentor
 from mmseg_ext.models.backbones.base import Backbone, freeze, look_up_size, stretch_to_multiple
@@ -113,12 +114,13 @@ class PlainMaskSegmentor(_Unfused, MaskSegmentor):
 
 def make_plain(config: Config) -> None:
     """Turn a config into its baseline, which runs through the same interfaces."""
+    config.model = (settings_of(config) or {})["model"]
     model = config.model
     config.custom_imports.imports.append(__name__)
-    model.type = "PlainMaskSegmentor" if model.type == "MaskSegmentor" else "PlainEdgeDetector"
-    model.pop("teacher", None)
+    model.type = f"Plain{model.type}"
     model.merge(dict(train_cfg=dict(precision="full"), test_cfg=dict(precision="full")))
-    if model.backbone.type == "Hiera":
-        model.backbone.update(type="PlainHiera", cache_gb=0)
-    else:
+    if model.backbone.type == "PromptedSAM":
         model.backbone = dict(type="PlainSAM", weights=model.backbone.weights)
+    for backbone in model.backbone.get("backbones", [model.backbone]):
+        if backbone.type == "Hiera":
+            backbone.type = "PlainHiera"

@@ -53,7 +53,7 @@ def photo_of(width: int, height: int) -> Image.Image:
     return Image.fromarray(data.coffee()).resize((width, height), Image.BICUBIC)
 
 
-def _photos(folder: Path, size: tuple[int, int], count: int) -> Path:
+def saved_photos(folder: Path, size: tuple[int, int], count: int) -> Path:
     photos = Path(tempfile.mkdtemp(dir=folder))
     photo_of(*size).save(photos / "0.jpg")
     for index in range(1, count):
@@ -61,7 +61,7 @@ def _photos(folder: Path, size: tuple[int, int], count: int) -> Path:
     return photos
 
 
-def _command(*arguments: object) -> Cost:
+def time_command(*arguments: object) -> Cost:
     start = time.perf_counter()
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=log, stderr=log)
@@ -111,7 +111,7 @@ def _train(subject: Subject, plain: bool, folder: Path) -> Cost:
     config.default_hooks.checkpoint.update(by_epoch=False, interval=subject.steps)
     config.log_processor.by_epoch = False
     recipe = _write_config(config, plain, folder / "recipe.py")
-    return _command(REPOSITORY / "tools/train.py", recipe, "--work-dir", folder / "work")
+    return time_command(REPOSITORY / "tools/train.py", recipe, "--work-dir", folder / "work")
 
 
 def _costs(subject: Subject, plain: bool, folder: Path, device: str) -> Iterator[tuple[str, Cost]]:
@@ -128,22 +128,22 @@ def _costs(subject: Subject, plain: bool, folder: Path, device: str) -> Iterator
 
     command = ("-m", "mmseg_ext", subject.task, *model, "--device", device, "--overwrite", "-o", folder / "out")
     for count in subject.images:
-        yield f"Command, {count} of {SMALL[0]} x {SMALL[1]}", _command(*command, _photos(folder, SMALL, count))
+        yield f"Command, {count} of {SMALL[0]} x {SMALL[1]}", time_command(*command, saved_photos(folder, SMALL, count))
     cutout = ["--cutout"] * (subject.task == "mask" and subject.model in ZOO)
     title = " ".join([f"Command, {LARGE[0]} x {LARGE[1]}", *cutout])
-    yield title, _command(*command, _photos(folder, LARGE, 1), *cutout)
+    yield title, time_command(*command, saved_photos(folder, LARGE, 1), *cutout)
 
     if subject.exports and plain:
         yield "ONNX Runtime, one image", in_python[SMALL]
     elif subject.exports:
-        _command("-m", "mmseg_ext", "export", *model, "-o", folder / "model.onnx")
+        time_command("-m", "mmseg_ext", "export", *model, "-o", folder / "model.onnx")
         yield "ONNX Runtime, one image", measure(partial(_onnx, folder / "model.onnx"), "cpu")
 
     # Training images, which leaves the test sets for final figures.
     count, source = min(50, subject.images[-1]), "splits=[train]" if subject.task == "edges" else "sets=DUTS-TR"
     options = [f"test_dataloader.dataset.{option}" for option in (source, f"indices={count}")]
     test = (REPOSITORY / "tools/test.py", config, weights, "--work-dir", folder / "work", "--cfg-options", *options)
-    yield f"`tools/test.py`, {count} images", _command(*test)
+    yield f"`tools/test.py`, {count} images", time_command(*test)
     yield f"`tools/train.py`, {subject.steps} steps", _train(subject, plain, folder)
 
 

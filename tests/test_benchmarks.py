@@ -15,6 +15,7 @@ def test_a_baseline_does_the_same_work_without_our_shortcuts(kind):
     ours = MODELS.build(config.model)
     make_plain(config)
     plain = MODELS.build(config.model)
+    assert type(plain.backbone.trunk).__module__.startswith("transformers.") and plain.fused() is plain
     calls = []
     # Our code calls neither the block nor, once merged, its LoRA.
     block = plain.backbone.trunk.blocks[0]
