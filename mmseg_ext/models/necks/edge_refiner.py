@@ -72,7 +72,7 @@ class EdgeRefiner(nn.Module):
             nn.ReLU(True),
             conv(2 * width, width, 1),
         )
-        self.merge = nn.Sequential(nn.ReLU(), conv(width, width, 3), nn.ReLU(True))
+        self.merge = nn.Sequential(nn.ReLU(True), conv(width, width, 3), nn.ReLU(True))
         self.output, self.skip = conv(width, 3, 3), conv(4, 4, 1)
         self._initialise()
 
@@ -102,9 +102,8 @@ class EdgeRefiner(nn.Module):
         detail = resample(self.detail.decode(features[:3]))
         objects = resample(F.avg_pool2d(self.objects.decode(features[1:]), 3, 1, 1, count_include_pad=False))
         maps = self.stem(channels_last(torch.cat([_local_contrast(images[:, :3]), logits / 4, detail], 1)))
-        if min(maps.shape[2:]) > 1:
-            maps = maps + resize(self.half_size(maps), maps.shape[2:])
-        maps = self.merge(maps)
+        context = resize(self.half_size(maps), maps.shape[2:]) if min(maps.shape[2:]) > 1 else torch.zeros_like(maps)
+        maps = self.merge(context.add_(maps))
         # Rounded logits would give flat ridges, which non-maximum suppression cannot thin.
         with torch.autocast(maps.device.type, enabled=False):
             skipped = self.skip(logits)
