@@ -19,7 +19,6 @@ model = dict(
         semantic=dict(type="TokenDecoder", token_channels=[768] * 3, detail_channels=[64, 64]),
         mix=(0.6, 1.2),
     ),
-    train_cfg=dict(precision="reduced"),
 )
 
 # One view of each image, so that its features are computed once.

@@ -10,6 +10,7 @@ model = dict(
     ),
     neck=dict(in_channels=[96, 192, 384, 768], out_channels=64),
     decode_head=dict(in_channels=[64] * 4, channels=64),
+    train_cfg=dict(precision="reduced"),
     test_cfg=dict(precision="reduced"),
 )
 
