@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from mmengine.config import Config
@@ -59,7 +60,8 @@ def settings_of(config: Mapping) -> dict | None:
     model = dict(model.get("module", model))  # Under test-time augmentation.
     # A class that only trains differently names the one that predicts, and leaves its own arguments behind.
     if predictor := getattr(_registered(MODELS, model.get("type")), "predicts_as", None):
-        own = set(inspect.signature(_registered(MODELS, model["type"])).parameters)
+        trainers = takewhile(lambda kind: kind.__name__ != predictor, _registered(MODELS, model["type"]).__mro__)
+        own = {name for trainer in trainers for name in inspect.signature(trainer).parameters}
         own -= set(inspect.signature(_registered(MODELS, predictor)).parameters)
         model = {key: value for key, value in model.items() if key not in own} | {"type": predictor}
     settings = _without_training(dict(model=model, test_pipeline=steps))

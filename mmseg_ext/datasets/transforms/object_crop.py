@@ -51,6 +51,18 @@ class RandomObjectCrop(BaseTransform):
 
 
 @TRANSFORMS.register_module()
+class PreferSmallObjects(BaseTransform):
+    """Passes over images whose object fills more than `share` of them, in proportion. The dataset draws another."""
+
+    def __init__(self, share: float) -> None:
+        self.share = share
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any] | None:
+        mask = results["gt_seg_map"]
+        return results if np.random.random() * np.mean(mask * (mask <= 1)) <= self.share else None
+
+
+@TRANSFORMS.register_module()
 class RandomQuarterTurn(BaseTransform):
     """Turns `img` and its labels by 0, 90, 180 or 270 degrees."""
 

@@ -1,10 +1,12 @@
-"""Training the `TokenDecoder` of a mask model alone, on cached features."""
+"""Training the `TokenDecoder` of a mask model: alone on cached features, or with LoRA in its ViT."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import chain, dropwhile
 from typing import Any
 
 import torch
+from mmengine.logging import MessageHub
 from mmseg.registry import MODELS
 from mmseg.utils import SampleList, add_prefix
 from torch import Tensor
@@ -13,7 +15,9 @@ from ...io.cache import TensorCache, digest
 from ...io.checkpoints import read_checkpoint
 from ..backbones.int8 import quantise
 from ..backbones.kernels import compute_dtype
+from ..backbones.lora import lora_layers
 from ..inference import fused_copy, number_format
+from ..resizing import resize
 from .mask import MaskSegmentor
 
 _SEMANTIC = "decode_head.semantic."
@@ -54,19 +58,20 @@ class SemanticHeadTrainer(MaskSegmentor):
         del hiera.trunk.blocks[hiera.trunk.stage_ends[levels - 1] + 1 :]
         return backbone, neck.blocks[:levels], digest(state, f"{vit.cache_settings()} {levels} {dtype}")
 
+    def _features(self, images: Tensor) -> list[Tensor]:
+        backbone, blocks, _ = self._fixed
+        maps = backbone(images)
+        return [*(block(x) for block, x in zip(blocks, maps, strict=False)), *maps[len(blocks) :]]
+
     @torch.no_grad()
     def _encode(self, image: Tensor) -> dict[str, Tensor]:
         """For an image (1, 3, H, W), each map as bytes (h, w, C), and the size of each pixel's step (h, w, 1)."""
-        backbone, blocks, _ = self._fixed
-        maps = backbone(image)
         entry = {}
-        for index, one in enumerate(
-            [*(block(x) for block, x in zip(blocks, maps, strict=False)), *maps[len(blocks) :]]
-        ):
+        for index, one in enumerate(self._features(image)):
             entry[f"bytes{index}"], entry[f"steps{index}"] = quantise(one[0].permute(1, 2, 0).float())
         return entry
 
-    def fixed_features(self, images: Tensor) -> list[Tensor]:
+    def training_features(self, images: Tensor) -> list[Tensor]:
         """Images (B, 3, H, W) -> the pyramid's first levels and the ViT's maps, each (B, C, h, w), cached or not."""
         entries = [self.cache.fetch(digest([x], self._fixed[2]), partial(self._encode, x)) for x in images.split(1)]
 
@@ -77,5 +82,37 @@ class SemanticHeadTrainer(MaskSegmentor):
         return [one.permute(0, 3, 1, 2) for one in maps]
 
     def loss(self, inputs: Tensor, data_samples: SampleList) -> dict[str, Tensor]:
-        logits = self.decode_head.semantic_logits(self.fixed_features(inputs))
+        logits = self.decode_head.semantic_logits(self.training_features(inputs))
         return add_prefix(self.decode_head.summed_losses(logits, data_samples), "decode")
+
+
+@MODELS.register_module()
+class SemanticLoRATrainer(SemanticHeadTrainer):
+    """Trains the ViT's LoRA too, so no features are cached. The blocks before it run in their fast form.
+
+    Args:
+        sizes: The sides to which images are squashed, each for an equal share of the steps. Small ones cost less.
+    """
+
+    def __init__(self, sizes: Sequence[int] = (), **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.sizes = sizes
+        for layer in lora_layers(self.backbone.backbones[1]).values():
+            layer.requires_grad_(True)
+
+    @cached_property
+    def _fixed(self) -> tuple[Any, Sequence[Any], str]:
+        backbone, blocks, name = super()._fixed
+        vit = self.backbone.backbones[1]
+        layers, adapted = [(*block.attention, *block.mlp) for block in vit.block_layers()], lora_layers(vit)
+        # Gradients pass through every layer from there on, and the fast ones have none.
+        for layer in chain.from_iterable(dropwhile(adapted.keys().isdisjoint, layers)):
+            backbone.backbones[1].set_submodule(layer, vit.get_submodule(layer))
+        return backbone, blocks, name
+
+    def training_features(self, images: Tensor) -> list[Tensor]:
+        if self.sizes:
+            hub = MessageHub.get_current_instance()
+            side = self.sizes[len(self.sizes) * hub.get_info("iter", 0) // hub.get_info("max_iters", 1)]
+            images = resize(images, (side, side))
+        return self._features(images)

@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from mmseg_ext.datasets.transforms.object_crop import RandomExposure, RandomObjectCrop, RandomQuarterTurn
+from mmseg_ext.datasets.transforms.object_crop import (
+    PreferSmallObjects,
+    RandomExposure,
+    RandomObjectCrop,
+    RandomQuarterTurn,
+)
 
 
 def sample(shape, spot=True):
@@ -25,6 +30,13 @@ def test_images_with_no_object_are_used_as_often_as_asked():
     crop = RandomObjectCrop(32, empty_prob=0.25)
     assert 35 < sum(crop(sample((40, 40), spot=False)) is not None for _ in range(200)) < 65
     assert all(crop(sample((40, 40))) for _ in range(20))
+
+
+def test_large_objects_are_passed_over_in_proportion_and_void_is_no_object():
+    np.random.seed(0)
+    prefer = PreferSmallObjects(share=0.1)
+    assert 35 < sum(prefer(dict(gt_seg_map=np.float32([[1, 1, 0, 0, 0]]))) is not None for _ in range(200)) < 65
+    assert all(prefer(dict(gt_seg_map=np.float32([[1, 255, *[0] * 9]]))) for _ in range(20))
 
 
 def test_exposure_keeps_grey_grey_and_white_bright():
