@@ -29,14 +29,10 @@ ZOO = {
         "edges", "sauge/sauge_nano_bsds.py", "Edges, with no download", (), {"BSDS500 ODS": 0.812, "BIPED ODS": 0.870}
     ),
     "salient": ShippedModel(
-        "mask", "bed_sam2/dinov2_hierat_duts.py", "The main object", (_HIERA_T, _DINOV2), {"DUTS-TE sample Sm": 0.934}
+        "mask", "bed_sam2/dinov2_hierat_duts.py", "The main object", (_HIERA_T, _DINOV2), {"DUTS-TE Sm": 0.934}
     ),
     "salient-rgb": ShippedModel(
-        "mask",
-        "bed_sam2/rgb_hierat_duts.py",
-        "The main object, fast",
-        (_HIERA_T,),
-        {"DUTS-TE sample Sm": 0.919, "DUTS-TE Sm": 0.914},
+        "mask", "bed_sam2/rgb_hierat_duts.py", "The main object, fast", (_HIERA_T,), {"DUTS-TE Sm": 0.914}
     ),
 }
 DEFAULTS = {"edges": "edges", "mask": "salient"}
