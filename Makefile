@@ -1,6 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# The hub's HTTP client overflows on a timeout of more than 24 days, so an inherited one is capped at a day.
+ifdef HF_HUB_ETAG_TIMEOUT
+HF_HUB_ETAG_TIMEOUT := $(shell echo $$((HF_HUB_ETAG_TIMEOUT < 86400 ? HF_HUB_ETAG_TIMEOUT : 86400)))
+endif
+
 .PHONY: install test lint demo benchmark
 
 install: .venv/installed
@@ -32,9 +37,8 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --no-deps controlnet_aux==0.0.10 rembg==2.0.102 backgroundremover==0.4.5
 	touch $@
 
-# A day, since the hub's HTTP client overflows on an inherited timeout of more than 24 days.
 test: .venv/oracles
-	OMP_NUM_THREADS=1 HF_HUB_ETAG_TIMEOUT=86400 $(BIN)/pytest --numprocesses=2 --dist=loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
